@@ -1,0 +1,1 @@
+"""Each night, for each model: did it get worse, why, and what to do."""

@@ -1,0 +1,82 @@
+"""Rows in the one shape that every source gives and the scan takes.
+
+A table of typed rows holds each wanted column under the monitor's spelling of its name. Categorical columns are
+text, plain or dictionary-encoded, with nulls. Every other kind is float64, with NaN and never a null.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+DAY = "__day__"  # date32: the row's day in the monitor's time zone; null in a source with no times
+STAMP = "__stamp__"  # uint64, from the row's time and id: it tells apart rows whose other values are equal
+
+
+@dataclass(frozen=True)
+class Column:
+    """How to read one column. A value that does not fit becomes null, and is counted as a `Problem`.
+
+    `probability` is a number from 0 to 1. `binary` is a label read as 1 or 0; its one choice, if any, is the
+    positive value. `class` is a label read as its position among the choices.
+    """
+
+    kind: Literal["numeric", "categorical", "probability", "binary", "class"]
+    choices: tuple[str, ...] = ()
+
+
+NUMERIC, CATEGORICAL = Column("numeric"), Column("categorical")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Rows in which a column was absent, or held a value that could not be read."""
+
+    column: str
+    kind: Literal["missing", "unreadable"]
+    count: int
+    example: str | None = None
+    out_of: int | None = None  # the rows that were looked at, where those are not the day's rows
+
+
+@dataclass(frozen=True)
+class Rows:
+    table: pa.Table
+    problems: tuple[Problem, ...] = ()
+
+
+def merge_problems(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    """Add up by column and kind. The smallest example is kept, so that the order of the rows does not matter."""
+    merged: dict[tuple[str, str], Problem] = {}
+    for problem in problems:
+        if known := merged.get((problem.column, problem.kind)):
+            problem = replace(
+                problem,
+                count=known.count + problem.count,
+                example=min((p.example for p in (known, problem) if p.example is not None), default=None),
+                out_of=(known.out_of or 0) + (problem.out_of or 0) or None,
+            )
+        merged[problem.column, problem.kind] = problem
+    return tuple(merged[key] for key in sorted(merged))
+
+
+def _array(table: pa.Table, name: str) -> pa.Array:
+    column = table[name]
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def numbers(table: pa.Table, name: str) -> np.ndarray:
+    """A column as a read-only array, without a copy where Arrow allows."""
+    return _array(table, name).to_numpy(zero_copy_only=False)
+
+
+def categories(table: pa.Table, name: str) -> tuple[np.ndarray, pa.Array]:
+    """A categorical column as codes and the names that they stand for. Null is the code after the last name."""
+    encoded = _array(table, name).dictionary_encode()
+    return encoded.indices.fill_null(len(encoded.dictionary)).to_numpy(), encoded.dictionary
+
+
+def is_categorical(table: pa.Table, name: str) -> bool:
+    return not pa.types.is_floating(table.schema.field(name).type)
