@@ -80,3 +80,25 @@ def categories(table: pa.Table, name: str) -> tuple[np.ndarray, pa.Array]:
 
 def is_categorical(table: pa.Table, name: str) -> bool:
     return not pa.types.is_floating(table.schema.field(name).type)
+
+
+def mix(values: np.ndarray) -> np.ndarray:
+    """Scramble 64-bit values one to one (the SplitMix64 finaliser), so that close inputs give unrelated outputs."""
+    mixed = values.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed
+
+
+def label_digest(table: pa.Table, target: str) -> int:
+    """A digest of the known labels. Digests of any split of the rows, in any order, add up to it modulo 2**64."""
+    labels = numbers(table, target)
+    known = ~np.isnan(labels)
+    return int(mix(numbers(table, STAMP)[known] ^ mix(labels[known] + 0.0)).sum())  # + 0.0 turns -0.0 into 0.0
+
+
+def fingerprint(digest: int) -> str:
+    """A digest, or a sum of digests, as it is stored."""
+    return f"{digest % 2**64:016x}"
