@@ -1,0 +1,33 @@
+"""Every analysis of a night."""
+
+from datetime import date
+
+from whydrift.analyses import structure
+from whydrift.analyses.drift import measure_drift
+from whydrift.analyses.performance import measure_performance
+from whydrift.analyses.statistics import summarise
+from whydrift.analyses.study import Analysis, Day, Stage, Study
+from whydrift.findings import Results
+
+ANALYSES = (
+    Analysis("psi", measure_drift),
+    Analysis("summary_statistics", summarise),
+    Analysis("performance", measure_performance),
+    *structure.ANALYSES,
+)
+
+
+def _for_task(study: Study) -> list[Analysis]:
+    return [analysis for analysis in ANALYSES if isinstance(study.task, analysis.tasks)]
+
+
+def days_needed(study: Study, day: date) -> int:
+    """How many days, ending with this one, must be read to analyse it."""
+    return max(analysis.days_needed(study, day) for analysis in _for_task(study))
+
+
+def analyse(study: Study, day: Day, *stages: Stage) -> Results:
+    """Run the named stages, or all of them."""
+    if not day.scan.row_count:
+        return Results()
+    return Results.join(each.examine(study, day) for each in _for_task(study) if not stages or each.stage in stages)

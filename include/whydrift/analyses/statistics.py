@@ -1,0 +1,91 @@
+"""Summary statistics beside the reference's. Quantiles, and the counts of uncommon values, come from the sample."""
+
+import json
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from whydrift.analyses.study import Day, Study
+from whydrift.findings import Results, Row
+from whydrift.rows import categories, numbers
+from whydrift.scan import Scan
+from whydrift.scan.bins import CategoryBins, NumericBins
+
+QUANTILES = {"p01": 0.01, "p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95, "p99": 0.99}
+COMMONEST = 5
+
+
+@dataclass(frozen=True)
+class ReferenceStatistics:
+    name: ClassVar[str] = "statistics/1"
+    by_feature: dict[str, Row]
+
+    @classmethod
+    def learn(cls, study: Study) -> "ReferenceStatistics":
+        return cls(_describe(study, study.reference.scan))
+
+
+def summarise(study: Study, day: Day) -> Results:
+    usual = study.lesson(ReferenceStatistics).by_feature
+    rows = []
+    for name, row in _describe(study, day.scan).items():
+        bins, tally = study.reference.plan.bins[name], day.scan.columns[name]
+        novel = "unseen_count" if isinstance(bins, CategoryBins) else "out_of_range_count"
+        beside = {f"reference_{key}": value for key, value in usual[name].items() if key != "reason"}
+        rows.append({"feature": name, "kind": bins.kind, novel: tally.novel} | row | beside)
+    return Results({"feature_stats": rows})
+
+
+def _describe(study: Study, scan: Scan) -> dict[str, Row]:
+    described = {}
+    for name in dict.fromkeys(study.monitor.feature_names + study.monitor.prediction_columns):
+        bins = study.reference.plan.bins[name]
+        detail = _categorical(scan, name, bins) if isinstance(bins, CategoryBins) else _numeric(scan, name, bins)
+        described[name] = {"row_count": scan.row_count, "null_count": scan.columns[name].nulls} | detail
+    return described
+
+
+def _numeric(scan: Scan, name: str, bins: NumericBins) -> Row:
+    tally, sample = scan.columns[name], numbers(scan.sample.rows, name)
+    moments, values = tally.moments, np.sort(sample[np.isfinite(sample)])
+    starts = np.flatnonzero(np.diff(values, prepend=np.nan))
+    row: Row = {
+        "infinite_count": tally.infinite,
+        "special_count": int(tally.counts[len(bins.cuts) + 1 : -1].sum()),
+        "commonest": _commonest(values[starts], np.diff(starts, append=len(values)), scan),
+    }
+    if not moments.count:
+        return row | {"reason": "no finite values"}
+    row |= {"mean": moments.mean, "variance": moments.variance, "minimum": moments.minimum, "maximum": moments.maximum}
+    if len(ordinary := values[~np.isin(values, bins.special)]):
+        # NumPy's default quantiles, without sorting again.
+        places = np.array(list(QUANTILES.values())) * (len(ordinary) - 1)
+        row |= zip(QUANTILES, np.interp(places, np.arange(len(ordinary)), ordinary).tolist(), strict=True)
+    return row if moments.count > 1 else row | {"reason": "one finite value has no variance"}
+
+
+def _categorical(scan: Scan, name: str, bins: CategoryBins) -> Row:
+    codes, encoded = categories(scan.sample.rows, name)
+    names, counts = encoded.to_numpy(zero_copy_only=False), np.bincount(codes, minlength=len(encoded) + 1)[:-1]
+    exact = dict(zip(bins.labels[: bins.named], scan.columns[name].counts.tolist(), strict=False))
+    unseen = bins.level_of(encoded)[:-1] == -1
+    return {
+        "commonest": _commonest(names, counts, scan, exact),
+        "commonest_unseen": _commonest(names[unseen], counts[unseen], scan),
+        "reason": "categories have no mean",
+    }
+
+
+def _commonest(values: np.ndarray, counts: np.ndarray, scan: Scan, exact: dict[str, int] | None = None) -> str:
+    """A value seen once is left out: it is one row's data, not an aggregate."""
+    repeated = np.flatnonzero(counts > 1)
+    top = repeated[np.argsort(-counts[repeated], kind="stable")[:COMMONEST]]
+    scaled = np.rint(counts[top] * scan.row_count / len(scan.sample.rows)).astype(int)
+    ranked = sorted(
+        (dict(zip(values[top].tolist(), scaled.tolist(), strict=True)) | (exact or {})).items(),
+        key=lambda pair: (-pair[1], pair[0]),
+    )
+    return json.dumps(
+        [{"value": value, "count": count} for value, count in ranked[:COMMONEST] if count > 1], ensure_ascii=False
+    )

@@ -1,0 +1,66 @@
+"""What the analyses hand to the verdict and the warehouse."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Cause = Literal["none", "data", "population", "concept", "unexplained"]
+Action = Literal["ok", "watch", "fix_data", "investigate", "retrain", "no_data"]
+Row = dict[str, Any]
+
+PAGES = frozenset({"fix_data", "investigate", "retrain"})
+
+
+@dataclass(frozen=True)
+class Suspect:
+    feature: str
+    evidence: str  # a clause that a person can check: "income is null in 41% of rows, usually 0.2%"
+    share: float | None = None  # its part in the change
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a day shows, judged against the reference alone. The verdict weighs it over time.
+
+    `urgency` is `now` to act on its first day, `lasting` to act once it has lasted, and `never` only to watch.
+    The cause decides what acting means.
+    """
+
+    kind: str
+    cause: Cause
+    urgency: Literal["now", "lasting", "never"]
+    summary: str  # whole sentences, with the figures
+    suspects: tuple[Suspect, ...] = ()
+
+
+@dataclass(frozen=True)
+class Movement:
+    """How far one feature is from its usual level. The verdict follows these for trends."""
+
+    feature: str
+    shift: float  # signed, in standard deviations of the reference
+    spread: float  # of that shift, over ordinary days
+    matters: bool
+
+
+@dataclass
+class Results:
+    """Rows by table name, without `model` and `day`. Rows that have the same key are joined into one."""
+
+    tables: dict[str, list[Row]] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    movements: list[Movement] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # sentences for any verdict of the day: what was and was not judged
+    judged: bool = True  # False when there were too few rows
+
+    @classmethod
+    def join(cls, parts: Iterable["Results"]) -> "Results":
+        whole = cls()
+        for part in parts:
+            for name, rows in part.tables.items():
+                whole.tables.setdefault(name, []).extend(rows)
+            whole.findings += part.findings
+            whole.movements += part.movements
+            whole.notes += part.notes
+            whole.judged &= part.judged
+        return whole

@@ -1,0 +1,57 @@
+"""Run the scan over a source."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+import pyarrow as pa
+
+from whydrift.cores import in_threads
+from whydrift.days import DayRange
+from whydrift.monitor import Source
+from whydrift.monitor.schema import Features
+from whydrift.rows import CATEGORICAL, NUMERIC, Column, Rows
+from whydrift.scan import Plan, Scan, merge_scans, scan_rows
+from whydrift.sources import Feed, open_log
+from whydrift.tasks import Task
+
+Decoded = Mapping[date | None, Rows]
+Scans = dict[date | None, Scan]
+
+
+def columns_to_read(task: Task, infer: Callable[[Sequence[str]], Mapping[str, Column]]) -> dict[str, Column]:
+    """`infer` gives the kinds of the columns whose kind the monitor leaves open."""
+    monitor, declared = task.monitor, {}
+    if isinstance(features := monitor.features, Features):
+        declared = dict.fromkeys(features.numeric, NUMERIC) | dict.fromkeys(features.categorical, CATEGORICAL)
+    undeclared = [name for name in monitor.feature_names + monitor.context if name not in declared]
+    segments = {name: CATEGORICAL for grouping in monitor.groupings for name in grouping}
+    return segments | dict(infer(undeclared) if undeclared else {}) | declared | task.columns
+
+
+def scan_batch(decoded: Decoded, task: Task, plan: Plan, sample_size: int, by_day: bool) -> Scans:
+    """By day, or all days together under None."""
+    if not by_day and decoded:
+        table = pa.concat_tables([rows.table for rows in decoded.values()], promote_options="permissive")
+        decoded = {None: Rows(table, tuple(problem for rows in decoded.values() for problem in rows.problems))}
+    return {day: scan_rows(rows, task, plan, sample_size) for day, rows in decoded.items()}
+
+
+def scan_feed(feed: Feed, task: Task, plan: Plan, sample_size: int, by_day: bool = False) -> Scans:
+    scan = partial(scan_batch, task=task, plan=plan, sample_size=sample_size, by_day=by_day)
+    return merge_scans(in_threads(lambda batch: scan(feed.decode(batch)), feed.batches()))
+
+
+def scan_log(
+    task: Task, plan: Plan, sample_size: int, days: DayRange | None, source: Source | None = None, by_day: bool = False
+) -> Scans:
+    return scan_feed(open_log(task.monitor, plan.columns, days, source), task, plan, sample_size, by_day)
+
+
+def scan_days(task: Task, plan: Plan, sample_size: int, days: DayRange) -> dict[date, Scan]:
+    """A scan for every day of the range, rows or none. A row whose time is unreadable may belong to any of them."""
+    scans = scan_log(task, plan, sample_size, days, by_day=True)
+    empty = scan_rows(Rows(plan.schema.empty_table()), task, plan, sample_size)
+    undated = scans.get(None, empty).problems
+    return {day: replace(scan := scans.get(day, empty), problems=scan.problems + undated) for day in days}

@@ -1,0 +1,87 @@
+"""Find the reference that judges a day, and fit it on first use."""
+
+import hashlib
+import json
+from datetime import date
+from typing import Any
+
+from whydrift.analyses.study import Study
+from whydrift.days import DayRange, yesterday
+from whydrift.errors import WhydriftError, redact
+from whydrift.monitor import Monitor
+from whydrift.monitor.operations import OperationSettings
+from whydrift.monitor.schema import ReferenceSettings
+from whydrift.pipeline.reading import columns_to_read, scan_log
+from whydrift.scan import Reference, fit_reference
+from whydrift.sources import infer_columns
+from whydrift.stored import from_bytes, to_bytes
+from whydrift.tasks import Task, task_of
+from whydrift.warehouse import Warehouse
+from whydrift.warehouse.references import keep_part, read_baselines, read_part
+
+SCAN_PART = "scan/1"
+_SHAPES_NO_REFERENCE: dict[str, Any] = dict.fromkeys(
+    [*OperationSettings.model_fields, "bands", "mute", "engine"], True
+) | {
+    "labels": {"wait_days"},
+    "columns": {"__all__": {"bands"}},
+}
+
+
+class References:
+    """A monitor's references in one warehouse."""
+
+    def __init__(self, monitor: Monitor, warehouse: Warehouse) -> None:
+        self.monitor, self.warehouse = monitor, warehouse
+        self._baselines = read_baselines(warehouse, monitor.name)
+        self._studies: dict[ReferenceSettings, Study] = {}
+
+    def settings_on(self, day: date) -> ReferenceSettings:
+        begun = [days for first, days in self._baselines.items() if first <= day]
+        return ReferenceSettings(start=begun[-1].start, end=begun[-1].end) if begun else self.monitor.reference
+
+    def study_on(self, day: date) -> Study:
+        return self.study(self.settings_on(day))
+
+    def study(self, settings: ReferenceSettings) -> Study:
+        if settings not in self._studies:
+            self._studies[settings] = self._open(settings)
+        return self._studies[settings]
+
+    def _open(self, settings: ReferenceSettings) -> Study:
+        task, name = task_of(self.monitor), self.monitor.name
+        # Defaults are left out, so that a release with a new setting still finds the stored reference.
+        shaping = self.monitor.model_copy(update={"reference": settings}).model_dump(
+            mode="json", exclude=_SHAPES_NO_REFERENCE, exclude_defaults=True
+        )
+        shaping["columns"] = {column: given for column, given in shaping.get("columns", {}).items() if given}
+        text = redact(
+            json.dumps({key: value for key, value in shaping.items() if value != {}}, sort_keys=True, indent=1)
+        )
+        version = hashlib.sha256(text.encode()).hexdigest()[:12]
+        if not (payload := read_part(self.warehouse, name, version, SCAN_PART)):
+            reference = _fit(task, settings)
+            about = {"first_day": settings.start, "last_day": settings.end, "row_count": reference.scan.row_count}
+            payload = keep_part(
+                self.warehouse, name, version, SCAN_PART, to_bytes(reference), about | {"settings": text}
+            )
+        return Study(task, from_bytes(Reference, payload), version, self._recall)
+
+    def _recall(self, kind: Any, study: Study) -> Any:
+        where = self.warehouse, self.monitor.name, study.version, kind.name
+        return from_bytes(kind, read_part(*where) or keep_part(*where, to_bytes(kind.learn(study))))
+
+
+def _fit(task: Task, settings: ReferenceSettings) -> Reference:
+    monitor, days, source = task.monitor, settings.days, settings.source
+    _check_ended(monitor, days)
+    columns = columns_to_read(task, lambda names: infer_columns(monitor, names, days, source))
+    return fit_reference(task, columns, lambda plan, size: scan_log(task, plan, size, days, source).get(None))
+
+
+def _check_ended(monitor: Monitor, days: DayRange | None) -> None:
+    if days and days.end > (latest := yesterday(monitor.timezone)):
+        raise WhydriftError(
+            f"The reference ends on {days.end}, which is not over yet, and a reference is fitted only once. "
+            f"Set `reference.end` to {latest} or earlier."
+        )

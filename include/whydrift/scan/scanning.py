@@ -1,0 +1,72 @@
+"""The scan of one batch, and the merge of scans. Threads and Spark run these same functions."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from whydrift.rows import Problem, Rows, is_categorical, label_digest, merge_problems, numbers
+from whydrift.scan.columns import ColumnTally, tally_column
+from whydrift.scan.plan import Plan
+from whydrift.scan.sample import Sample
+from whydrift.scan.segments import Segment, merge_segments, tally_segments
+from whydrift.tasks import Task
+
+K = TypeVar("K")
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Exact figures come from the tallies; models train on the sample."""
+
+    row_count: int
+    labelled_count: int
+    label_digest: int
+    columns: dict[str, ColumnTally]
+    segments: tuple[Segment, ...]  # the first is the whole
+    problems: tuple[Problem, ...]
+    sample: Sample
+
+    def lacks(self, column: str) -> bool:
+        """Whether the column was absent for every row."""
+        return any(p.column == column and p.kind == "missing" and p.count >= self.row_count for p in self.problems)
+
+    def merge(self, other: "Scan") -> "Scan":
+        return Scan(
+            self.row_count + other.row_count,
+            self.labelled_count + other.labelled_count,
+            (self.label_digest + other.label_digest) % 2**64,
+            {name: tally.merge(other.columns[name]) for name, tally in self.columns.items()},
+            merge_segments(self.segments, other.segments),
+            merge_problems(self.problems + other.problems),
+            self.sample.merge(other.sample),
+        )
+
+
+def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int) -> Scan:
+    table, target = rows.table, task.monitor.target
+    labelled, digest = np.zeros(len(table), bool), 0
+    if target and is_categorical(table, target):
+        labelled = table[target].is_valid().to_numpy()
+    elif target:
+        labelled = np.isfinite(numbers(table, target))
+    if target:
+        digest = label_digest(table, target)
+    return Scan(
+        len(table),
+        int(labelled.sum()),
+        digest,
+        {name: tally_column(table, name, bins) for name, bins in plan.bins.items()},
+        tally_segments(table, task, plan),
+        merge_problems(rows.problems),
+        Sample.of(table, labelled, sample_size),
+    )
+
+
+def merge_scans(parts: Iterable[Mapping[K, Scan]]) -> dict[K, Scan]:
+    merged: dict[K, Scan] = {}
+    for part in parts:
+        for key, scan in part.items():
+            merged[key] = merged[key].merge(scan) if key in merged else scan
+    return merged

@@ -1,0 +1,14 @@
+"""What differs between kinds of model. Everything else asks a `Task`, and never which kind it is."""
+
+from whydrift.monitor import Monitor
+from whydrift.tasks.base import Metric, Outcome, Supervised, Task
+from whydrift.tasks.classification import Binary, Multiclass
+from whydrift.tasks.regression import Regression
+
+TASKS: dict[str, type[Task]] = {"binary": Binary, "multiclass": Multiclass, "regression": Regression}
+
+__all__ = ["Metric", "Outcome", "Supervised", "Task", "task_of"]
+
+
+def task_of(monitor: Monitor) -> Task:
+    return TASKS[monitor.task](monitor)

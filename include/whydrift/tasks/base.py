@@ -1,0 +1,91 @@
+"""The questions that a kind of model must answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.monitor import Monitor
+from whydrift.rows import Column, numbers
+from whydrift.stored import Array
+from whydrift.tasks.intervals import Metric
+from whydrift.tasks.ranks import Ranks
+
+Fitted = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that the metrics need from some rows. It adds up over batches."""
+
+    count: int = 0  # the rows behind the metrics
+    sums: dict[str, Array] = field(default_factory=dict)
+    ranks: tuple[Ranks, ...] = ()
+
+    def merge(self, other: "Outcome") -> "Outcome":
+        if not (self.count and other.count):
+            return self if self.count else other
+        sums = (
+            self.sums
+            | other.sums
+            | {name: self.sums[name] + other.sums[name] for name in self.sums.keys() & other.sums}
+        )
+        ranks = tuple(mine.merge(theirs) for mine, theirs in zip(self.ranks, other.ranks, strict=True))
+        return Outcome(self.count + other.count, sums, ranks)
+
+
+class Task(ABC):
+    prediction_column: Column
+    target_column: Column
+    metric_names: tuple[str, ...]  # the first is the one that sentences quote
+
+    def __init__(self, monitor: Monitor) -> None:
+        self.monitor = monitor
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        """How to read the prediction and the target."""
+        target = {self.monitor.target: self.target_column} if self.monitor.target else {}
+        return dict.fromkeys(self.monitor.prediction_columns, self.prediction_column) | target
+
+    @property
+    def tally_columns(self) -> list[str]:
+        return list(self.columns)
+
+    def fit(self, reference: pa.Table) -> dict[str, np.ndarray]:
+        """What `tally` needs to know of the reference, from a sample of it."""
+        return {}
+
+    @abstractmethod
+    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Outcome:
+        """`resolution` is the most distinct scores to keep."""
+
+    @abstractmethod
+    def metrics(self, outcome: Outcome) -> list[Metric]:
+        """Called only for an outcome that has rows."""
+
+
+class Supervised(Task):
+    """A model whose every labelled row has a loss. Scores are an array of rows × outputs."""
+
+    loss_name: str
+
+    def scores(self, rows: pa.Table) -> np.ndarray:
+        return np.column_stack([numbers(rows, name) for name in self.monitor.prediction_columns])
+
+    def labels(self, rows: pa.Table) -> np.ndarray:
+        return numbers(rows, self.monitor.target) if self.monitor.target else np.full(len(rows), np.nan)
+
+    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Outcome:
+        scores, labels = self.scores(rows), self.labels(rows)
+        known = np.isfinite(labels) & np.isfinite(scores).all(axis=1)
+        if not known.any():
+            return Outcome()
+        if not known.all():
+            scores, labels = scores[known], labels[known]
+        return self.tally_labelled(scores, labels, fitted, resolution)
+
+    @abstractmethod
+    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome: ...

@@ -1,0 +1,107 @@
+"""Models that give class probabilities."""
+
+import numpy as np
+
+from whydrift.monitor import Monitor
+from whydrift.rows import Column
+from whydrift.tasks.base import Fitted, Outcome, Supervised
+from whydrift.tasks.intervals import Metric, powers
+from whydrift.tasks.ranks import Ranks
+
+CALIBRATION_BINS = 10
+ONE_CLASS = "all labelled rows are of one class"
+_EPSILON = float(np.finfo(float).eps)  # scikit-learn's floor, so that the log loss agrees with it
+
+
+def _f1(hits: np.ndarray, misses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """F1 and its variance, from true positives and from false positives and negatives together."""
+    total = 2.0 * hits + misses
+    return 2 * hits / total, 4.0 * hits * misses * (hits + misses) / total**4
+
+
+class Classifier(Supervised):
+    prediction_column = Column("probability")
+    loss_name = "log_loss"
+
+
+class Binary(Classifier):
+    metric_names = (
+        "auc", "gini", "ks", "log_loss", "brier", "calibration_error", "accuracy", "precision", "recall", "f1"
+    )  # fmt: skip
+
+    def __init__(self, monitor: Monitor) -> None:
+        super().__init__(monitor)
+        self.target_column = Column("binary", () if monitor.positive is None else (monitor.positive,))
+
+    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome:
+        score, positive = scores[:, 0], labels == 1
+        band = np.minimum((score * CALIBRATION_BINS).astype(np.intp), CALIBRATION_BINS - 1)
+        sums = {
+            "log_loss": powers(-np.log(np.abs(1 - labels - score).clip(_EPSILON))),
+            "brier": powers((labels - score) ** 2),
+            "confusion": np.bincount(2 * positive + (score >= self.monitor.threshold), minlength=4),
+            "calibration": np.array(
+                [np.bincount(band, weights, CALIBRATION_BINS) for weights in (None, score, labels)]
+            ),
+        }
+        return Outcome(len(labels), sums, (Ranks.of(score, positive, resolution),))
+
+    def metrics(self, outcome: Outcome) -> list[Metric]:
+        count, sums, (ranks,) = outcome.count, outcome.sums, outcome.ranks
+        true_no, false_yes, false_no, true_yes = sums["confusion"]
+        auc, ks = (
+            Metric.around(name, *measure(), most=1) if ranks.has_both_classes else Metric(name, reason=ONE_CLASS)
+            for name, measure in (("auc", ranks.auc), ("ks", ranks.ks))
+        )
+        _, expected, observed = sums["calibration"]
+        f1 = Metric("f1", reason="no row is positive or predicted positive")
+        if true_no < count:
+            f1 = Metric.around("f1", *map(float, _f1(true_yes, false_yes + false_no)), most=1)  # type: ignore[misc]
+        return [
+            auc,
+            auc.mapped("gini", lambda area: 2 * area - 1),
+            ks,
+            Metric.mean("log_loss", sums["log_loss"], count),
+            Metric.mean("brier", sums["brier"], count),
+            Metric.around("calibration_error", np.abs(observed - expected).sum() / count, sums["brier"][0] / count**2),
+            Metric.proportion("accuracy", true_yes + true_no, count),
+            Metric.proportion("precision", true_yes, true_yes + false_yes, "no row is predicted positive"),
+            Metric.proportion("recall", true_yes, true_yes + false_no, "no row is positive"),
+            f1,
+        ]
+
+
+class Multiclass(Classifier):
+    metric_names = ("accuracy", "log_loss", "auc", "f1")
+
+    def __init__(self, monitor: Monitor) -> None:
+        super().__init__(monitor)
+        assert isinstance(monitor.prediction, dict)
+        self.target_column = Column("class", tuple(monitor.prediction))
+
+    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome:
+        truth, guess, classes = labels.astype(np.intp), scores.argmax(axis=1), scores.shape[1]
+        sums = {
+            "log_loss": powers(-np.log(scores[np.arange(len(truth)), truth].clip(_EPSILON))),
+            "classes": np.array(
+                [np.bincount(rows, minlength=classes) for rows in (truth[truth == guess], truth, guess)]
+            ),
+        }
+        return Outcome(len(truth), sums, tuple(Ranks.of(scores[:, k], truth == k, resolution) for k in range(classes)))
+
+    def metrics(self, outcome: Outcome) -> list[Metric]:
+        """AUC and F1 are macro averages over the classes that occur."""
+        hits, actual, guessed = outcome.sums["classes"]
+        occurs = actual + guessed > 0
+        f1, f1_variance = _f1(hits[occurs], (actual + guessed - 2 * hits)[occurs])
+        areas = np.array([ranks.auc() for ranks in outcome.ranks if ranks.has_both_classes])
+        auc = Metric("auc", reason=ONE_CLASS)
+        # Classes share rows, so their errors are taken to move together: that can only widen the interval.
+        if len(areas):
+            auc = Metric.around("auc", areas[:, 0].mean(), np.sqrt(areas[:, 1]).mean() ** 2, most=1)
+        return [
+            Metric.proportion("accuracy", hits.sum(), outcome.count),
+            Metric.mean("log_loss", outcome.sums["log_loss"], outcome.count),
+            auc,
+            Metric.around("f1", f1.mean(), np.sqrt(f1_variance).mean() ** 2, most=1),
+        ]

@@ -1,0 +1,35 @@
+"""What the verdict reads and gives."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from whydrift.findings import Action, Cause, Finding, Movement
+
+LOOK_BACK_DAYS = 60
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that the verdict keeps of one day. It depends on the source and the reference, never on other results."""
+
+    reference_version: str
+    row_count: int
+    pooled_days: int
+    judged: bool
+    findings: tuple[Finding, ...]
+    movements: tuple[Movement, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    model: str
+    day: date
+    action: Action
+    cause: Cause
+    summary: str
+    since: date | None  # the day on which what it reports began
+    incident_day: date | None  # the day on which its incident opened
+    incident_state: Literal["opened", "ongoing", "resolved"] | None
+    reference_version: str

@@ -1,0 +1,1 @@
+"""Retraining requests and notifications."""

@@ -1,0 +1,1 @@
+"""Feature importance, correlations, clusters and components."""
