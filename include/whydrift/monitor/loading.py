@@ -14,4 +14,6 @@ def monitor_files(paths: Iterable[str | Path]) -> list[Path]:
 
 
 def load_monitor(path: str | Path) -> Monitor:
-    return Monitor.model_validate(yaml.safe_load(Path(path).read_text()))
+    return Monitor.model_validate(
+        yaml.safe_load(Path(path).read_text()), context={"folder": Path(path).absolute().parent}
+    )

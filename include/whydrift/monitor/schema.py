@@ -32,6 +32,7 @@ class ReferenceSettings(Section):
 class Labels(Section):
     source: Source | None = None  # without one, labels are filled in later in the log itself
     wait_days: int = Field(30, ge=0)
+    timestamp: str | None = None  # when a label was delivered: of several for one id, the latest holds
 
 
 class ColumnSettings(Section):
@@ -39,6 +40,7 @@ class ColumnSettings(Section):
     edges: tuple[float, ...] | None = None
     special: tuple[float | str, ...] = ()
     bands: tuple[float, float] | None = None
+    verbatim: bool = False  # categories stay exactly as they are spelt
 
 
 class Mute(Section):
@@ -58,6 +60,7 @@ class Monitor(OperationSettings, StructureSettings):
     task: Literal["binary", "multiclass", "regression", "clustering", "projection"]
     source: Source
     timestamp: str
+    timestamp_format: str | None = None
     timezone: str = "UTC"
     prediction: str | dict[str, str] | None = None
     target: str | None = None

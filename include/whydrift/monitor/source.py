@@ -1,11 +1,80 @@
 """Where rows come from."""
 
+import codecs
+import os
+import re
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+
+from whydrift.errors import WhydriftError, redact
 from whydrift.monitor.section import Section
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 class Source(Section):
     path: str | None = None
-    url: str | None = None
+    url: str | None = Field(None, repr=False)
     connection: str | None = None
     table: str | None = None
     query: str | None = None
+    format: Literal["parquet", "csv", "jsonl"] | None = None
+    encoding: str = "utf-8"
+    separator: str | None = Field(None, min_length=1, max_length=1)
+    decimal: Literal[".", ","] | None = None
+    skip_rows: int | None = Field(None, ge=0, le=1000)
+    nulls: tuple[str, ...] | None = None
+
+    # Kept out of the fields, so that moving a monitor and its data changes no setting.
+    _folder: Path = PrivateAttr(default_factory=Path)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise ValueError(f"{name!r} is not an encoding; write one such as utf-8, utf-16 or cp1252") from None
+        return codecs.lookup(name).name
+
+    @model_validator(mode="after")
+    def _one_place(self, info: ValidationInfo) -> Self:
+        if sum(map(bool, (self.path, self.url, self.connection))) != 1:
+            raise ValueError("give exactly one of path, url and connection")
+        if self.path and (self.table or self.query):
+            raise ValueError("table and query go with url or connection; remove them, or remove path")
+        if not self.path and bool(self.table) == bool(self.query):
+            raise ValueError("a database needs exactly one of table and query")
+        if info.context and "folder" in info.context:
+            self._folder = info.context["folder"]
+        return self
+
+    @property
+    def folder(self) -> Path:
+        """Where relative paths start: the monitor file's folder, or else the working directory."""
+        return self._folder
+
+    def __str__(self) -> str:
+        """The source as the monitor file has it, with no variable expanded and no secret."""
+        if self.path:
+            return redact(self.path)
+        what = f"table {self.table}" if self.table else "the query"
+        return f"{what} at {redact(self.url) if self.url else f'connection {self.connection}'}"
+
+
+def expand(text: str) -> str:
+    """Fill in each ${NAME} from the environment. The result may hold a secret: never store or show it."""
+
+    def value(match: re.Match[str]) -> str:
+        if not (found := os.environ.get(match[1])):
+            raise WhydriftError(f"The monitor file uses ${{{match[1]}}}, which is not set. Export {match[1]}.")
+        return found
+
+    return _VARIABLE.sub(value, text)

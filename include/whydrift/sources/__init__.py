@@ -1,0 +1,21 @@
+"""From files, databases and data frames to typed rows.
+
+A reader yields tables as they are stored. `feed` dates them and gathers them into batches, and `decoding` types them.
+"""
+
+from whydrift.sources.decoding import Decoder
+from whydrift.sources.feed import Feed, has_rows, label_fingerprints, open_frame, open_log
+from whydrift.sources.inference import infer_columns, infer_frame_columns
+from whydrift.sources.readers import read_table
+
+__all__ = [
+    "Decoder",
+    "Feed",
+    "has_rows",
+    "infer_columns",
+    "infer_frame_columns",
+    "label_fingerprints",
+    "open_frame",
+    "open_log",
+    "read_table",
+]

@@ -1,0 +1,95 @@
+"""From a batch as it is stored to the typed rows of each day."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.rows import DAY, NUMERIC, STAMP, Column, Problem, Rows, mix
+from whydrift.sources.dating import TIME, Calendar, example
+from whydrift.sources.identity import NO_ID, id_keys
+from whydrift.sources.labels import LabelIndex
+from whydrift.sources.reading import Batch, Request, pick
+from whydrift.sources.values import Typed, mask, read_column, whole
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """Holds no state and no connection, so threads can share it and Spark can ship it."""
+
+    columns: dict[str, Column]
+    calendar: Calendar
+    id: str | None = None
+    target: str | None = None
+    labels: LabelIndex | None = None
+    verbatim: frozenset[str] = frozenset()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The stored columns that it reads."""
+        stored = [name for name in self.columns if not (self.labels and name == self.target)]
+        return tuple(dict.fromkeys([*stored, self.calendar.clock.column, *([self.id] if self.id else [])]))
+
+    def __call__(self, raw: Batch | pa.Table | pa.RecordBatch) -> dict[date | None, Rows]:
+        """Takes a batch of a feed, or bare Arrow rows from elsewhere."""
+        if not isinstance(raw, Batch):
+            raw = self.calendar.date(Batch(pick(pa.table(raw), Request(self.names).match(raw.column_names))))
+        stored, spans = self._by_day(raw.table)
+        table, faults, missing = self._typed(stored, raw)
+        decoded = {}
+        for day, span in spans.items():
+            problems = [Problem(name, "missing", span.stop - span.start) for name in missing]
+            problems += _unreadable(faults, span)
+            decoded[day] = Rows(table[span], tuple(problems))
+        if raw.problems:
+            rest = decoded.get(None, Rows(table[:0]))
+            decoded[None] = Rows(rest.table, rest.problems + raw.problems)
+        return decoded
+
+    def _by_day(self, table: pa.Table) -> tuple[pa.Table, dict[date | None, slice]]:
+        if not len(table):
+            return table, {}
+        if self.calendar.days is None:
+            return table, {None: slice(0, len(table))}
+        days = whole(table[DAY]).to_numpy(zero_copy_only=False)
+        if (days[1:] < days[:-1]).any():
+            order = np.argsort(days, kind="stable")
+            table, days = table.take(order), days[order]
+        bounds = [0, *(np.flatnonzero(days[1:] != days[:-1]) + 1).tolist(), len(days)]
+        return table, {days[start].item(): slice(start, stop) for start, stop in zip(bounds, bounds[1:], strict=False)}
+
+    def _typed(self, stored: pa.Table, raw: Batch) -> tuple[pa.Table, "Faults", list[str]]:
+        present = set(stored.column_names)
+        keys = id_keys(whole(stored[self.id])) if self.id in present else np.full(len(stored), NO_ID)
+        arrays, faults, missing = {}, {}, []
+        for name, column in self.columns.items():
+            typed: Typed
+            if self.labels and name == self.target:
+                typed, values = self.labels.join(keys)
+                missing += [self.id] if self.id and self.id not in present and self.id not in self.columns else []
+            elif name in present:
+                values = whole(stored[name])
+                typed = read_column(values, column, name in self.verbatim)
+            else:
+                values = pa.nulls(len(stored), pa.float64())
+                typed = read_column(values, column if column.kind == "categorical" else NUMERIC)
+                missing.append(name)
+            arrays[name] = typed.values
+            if typed.unreadable is not None:
+                faults[name] = (typed.unreadable, values)
+        times, timestamp = whole(stored[TIME]), self.calendar.clock.column
+        if raw.file_day and times.null_count and timestamp in present:
+            faults[timestamp] = (mask(times.is_null()), whole(stored[timestamp]))
+        milliseconds = times.cast(pa.int64()).fill_null(0).to_numpy() // 1000  # all that every format keeps
+        return pa.table({**arrays, DAY: stored[DAY], STAMP: mix(mix(milliseconds) + keys)}), faults, missing
+
+
+Faults = dict[str, tuple[np.ndarray, pa.Array]]  # by column: which rows are unreadable, and what the rows held
+
+
+def _unreadable(faults: Faults, span: slice) -> Iterator[Problem]:
+    for name, (rows, values) in faults.items():
+        if count := int(rows[span].sum()):
+            yield Problem(name, "unreadable", count, example(values[span].filter(rows[span])))

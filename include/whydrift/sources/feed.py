@@ -1,0 +1,136 @@
+"""A monitor's rows as a stream of batches."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+import pyarrow as pa
+
+from whydrift.days import DayRange
+from whydrift.errors import WhydriftError
+from whydrift.monitor import Monitor, Source
+from whydrift.rows import CATEGORICAL, Column, Problem, fingerprint, label_digest, merge_problems
+from whydrift.sources.dating import Calendar
+from whydrift.sources.decoding import Decoder
+from whydrift.sources.frames import FrameReader
+from whydrift.sources.labels import index_labels
+from whydrift.sources.readers import reader_for
+from whydrift.sources.reading import BATCH_BYTES, Batch, Reader, Request, Window, batch_rows
+from whydrift.sources.times import AmbiguousDate, Clock, date_orders
+from whydrift.sources.values import to_text, whole
+
+
+@dataclass(frozen=True)
+class Feed:
+    reader: Reader
+    decode: Decoder
+
+    def batches(self) -> Iterator[Batch]:
+        """Batches for `decode`. The last one tells of any rows that belong to no day."""
+        return _gather(self._dated())
+
+    def _dated(self) -> Iterator[Batch]:
+        calendar = self.decode.calendar
+        clock, days = calendar.clock, calendar.days
+        categorical = frozenset(name for name, column in self.decode.columns.items() if column == CATEGORICAL)
+        request = Request(self.decode.names, days and Window(clock.column, days, clock.timezone), categorical)
+        undated: tuple[Problem, ...] = ()
+        dated = None
+        for batch in self.reader.read(request):
+            try:
+                dated = calendar.date(batch)
+            except AmbiguousDate:
+                calendar = replace(calendar, clock=replace(clock, day_first=self._day_comes_first()))
+                dated = calendar.date(batch)
+            undated = merge_problems(undated + dated.problems)
+            if len(dated.table):
+                yield replace(dated, problems=())
+        if dated and undated:
+            # Out of the whole source, so that the share is the same whichever days are read.
+            total = self.reader.count()
+            if undated[0].count == total:
+                raise WhydriftError(
+                    f"No time in {clock.column} can be read; one is {undated[0].example!r}. Set timestamp to the "
+                    "column of times, or timestamp_format to their format, such as '%d/%m/%Y %H:%M'."
+                )
+            yield Batch(dated.table[:0], problems=tuple(replace(problem, out_of=total) for problem in undated))
+
+    def _day_comes_first(self) -> bool | None:
+        """What the source's other dates show: 13/01/2024 settles 01/02/2024. None if they show nothing, or both."""
+        name, orders = self.decode.calendar.clock.column, set()
+        for batch in self.reader.read(Request((name,))):
+            if name in batch.table.column_names:
+                day_first, month_first, _ = date_orders(to_text(whole(batch.table[name])).unique())
+                orders |= {order for order, rows in ((True, day_first), (False, month_first)) if rows.any()}
+        return orders.pop() if len(orders) == 1 else None
+
+
+def _gather(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Join small neighbours of one shape, since each batch has a fixed cost for each column."""
+    held: list[Batch] = []
+    rows = size = 0
+    for batch in batches:
+        table = batch.table
+        if held and (
+            rows + len(table) > batch_rows(table.num_columns)
+            or size + table.nbytes > BATCH_BYTES
+            or batch.problems
+            or table.schema != held[0].table.schema
+        ):
+            yield _joined(held)
+            rows = size = 0
+        held.append(batch)
+        rows, size = rows + len(table), size + table.nbytes
+        if rows >= batch_rows(table.num_columns):
+            yield _joined(held)
+            rows = size = 0
+    if held:
+        yield _joined(held)
+
+
+def _joined(held: list[Batch]) -> Batch:
+    """Empties the list, so that the rows are freed as soon as their consumer is done."""
+    joined = replace(held[-1], table=pa.concat_tables([batch.table for batch in held]))
+    held.clear()
+    return joined
+
+
+def open_log(
+    monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
+) -> Feed:
+    """The rows of some days, or all rows. A source other than the monitor's own holds its own labels."""
+    decoder = _decoder(monitor, columns, days)
+    if source is None and monitor.labels.source and monitor.target in columns:
+        labels = index_labels(monitor, reader_for(monitor.labels.source), columns[monitor.target])
+        decoder = replace(decoder, labels=labels)
+    return Feed(reader_for(source or monitor.source), decoder)
+
+
+def open_frame(monitor: Monitor, columns: Mapping[str, Column], data: Any) -> Feed:
+    """All the rows of a pandas data frame or an Arrow table."""
+    return Feed(FrameReader(data), _decoder(monitor, columns, None))
+
+
+def _decoder(monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None) -> Decoder:
+    calendar = Calendar(Clock(monitor.timestamp, monitor.timezone, monitor.timestamp_format), days)
+    verbatim = frozenset(name for name, settings in monitor.columns.items() if settings.verbatim)
+    return Decoder(dict(columns), calendar, monitor.id, monitor.target, verbatim=verbatim)
+
+
+def has_rows(monitor: Monitor, day: date) -> bool:
+    """Reads the times alone, and stops at the first row of the day."""
+    return any(len(batch.table) for batch in open_log(monitor, {}, DayRange(day, day))._dated())
+
+
+def label_fingerprints(monitor: Monitor, target: Column, days: DayRange) -> dict[date, str]:
+    """For each day with rows, text that changes when one of its labels arrives or changes."""
+    name = monitor.target
+    feed = open_log(monitor, {name: target} if name else {}, days)
+    digests: Counter[date] = Counter()
+    for batch in feed.batches():
+        for day, rows in feed.decode(batch).items():
+            if day:
+                digests[day] += label_digest(rows.table, name) if name else 0
+    return {day: fingerprint(digest) for day, digest in sorted(digests.items())}

@@ -1,0 +1,84 @@
+"""Read a source of files, in whatever mix of formats."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from whydrift.errors import WhydriftError
+from whydrift.monitor import Source
+from whydrift.sources.csv import read_csv
+from whydrift.sources.dating import file_days
+from whydrift.sources.jsonl import read_jsonl
+from whydrift.sources.locating import File, absent, locate
+from whydrift.sources.parquet import read_parquet
+from whydrift.sources.reading import Batch, Request
+
+_READERS: dict[str, Callable[[File, Source, Request], Iterator[pa.Table]]] = {
+    "parquet": read_parquet,
+    "csv": read_csv,
+    "jsonl": read_jsonl,
+}
+_FORMATS = {
+    **dict.fromkeys(("parquet", "parq", "pq"), "parquet"),
+    **dict.fromkeys(("csv", "tsv", "psv", "tab", "txt"), "csv"),
+    **dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl"),
+}
+
+
+@dataclass(frozen=True)
+class FileReader:
+    source: Source
+
+    def read(self, request: Request) -> Iterator[Batch]:
+        for file in self._files(request):
+            # Any row of a {day} file may count on that day, whatever its time.
+            within = Request(request.names, None, request.categorical) if file.day else request
+            partitions = file.partitions
+            constants = request.match(list(partitions))
+            with self._explained(file.name):
+                for table in _READERS[self._format(file)](file, self.source, within):
+                    for name in [name for name in constants if name not in table.column_names]:
+                        value = pa.scalar(partitions[constants[name]], pa.string())
+                        table = table.append_column(name, pa.repeat(value, len(table)))
+                    yield Batch(table, file.day)
+
+    def count(self) -> int:
+        return sum(len(batch.table) for batch in self.read(Request(())))
+
+    def _files(self, request: Request) -> list[File]:
+        window = request.window
+        with self._explained(str(self.source)):
+            files = locate(self.source, window and file_days(window.days, window.timezone))
+        # A folder may also hold notes and checksums.
+        files = [
+            file
+            for file in files
+            if not file.in_folder or self.source.format or (file.extension in _FORMATS and file.extension != "txt")
+        ]
+        if not files and "{day}" not in (self.source.path or ""):
+            raise absent(self.source)
+        return files
+
+    def _format(self, file: File) -> str:
+        if not (known := self.source.format or _FORMATS.get(file.extension)):
+            raise WhydriftError(
+                f"The name of {file.name} does not show its format. Save it as Parquet, CSV or JSON Lines, "
+                "or set the source's format to parquet, csv or jsonl."
+            )
+        return known
+
+    @contextmanager
+    def _explained(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, pa.ArrowException) as error:
+            if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+                raise WhydriftError(
+                    f"{name} is not {self.source.encoding} text. Set the source's encoding, such as cp1252 or utf-16."
+                ) from None
+            cause = str(error).partition("\n")[0][:300].rstrip(". ")
+            raise WhydriftError(
+                f"Cannot read {name}: {cause}. Check that it can be reached, and is not truncated or still being written."
+            ) from None

@@ -1,0 +1,38 @@
+"""Read data that is already in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.sources.reading import Batch, Request, batch_rows, blank_table, from_objects, pick
+
+
+@dataclass(frozen=True)
+class FrameReader:
+    data: Any  # a pandas data frame or an Arrow table
+
+    def read(self, request: Request) -> Iterator[Batch]:
+        table = self._table(request)
+        step = batch_rows(table.num_columns)
+        for start in range(0, len(table), step):
+            yield Batch(table.slice(start, min(step, len(table) - start)))
+
+    def count(self) -> int:
+        return len(self.data)
+
+    def _table(self, request: Request) -> pa.Table:
+        if isinstance(self.data, pa.Table):
+            return pick(self.data, request.match(self.data.column_names))
+        labels = [str(label) for label in self.data.columns]
+        found = request.match(labels)
+        columns = {name: _from_series(self.data.iloc[:, labels.index(label)]) for name, label in found.items()}
+        return pa.table(columns) if columns else blank_table(len(self.data))
+
+
+def _from_series(series: Any) -> pa.Array:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind == "f":
+        return pa.array(series.to_numpy())  # NaN stays NaN, so nothing is copied
+    return from_objects(series)

@@ -1,0 +1,68 @@
+"""Tell numbers from categories by their values, since the stored type depends on the format."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.days import DayRange
+from whydrift.monitor import Monitor, Source
+from whydrift.rows import CATEGORICAL, NUMERIC, Column
+from whydrift.sources.feed import open_log
+from whydrift.sources.frames import FrameReader
+from whydrift.sources.reading import Batch, Request
+from whydrift.sources.values import matches, to_numbers, to_text, whole
+
+_STRAY_SHARE = 0.05  # of text among numbers: up to this it is dirt, to be reported
+_CODE = r"^0\d+$|^\d{16,}$"  # a leading zero, or more digits than a float keeps
+_WORD = r"(?i)^\s*(yes|no|[tfyn])\s*$"  # a number where one is declared, but no evidence of one
+
+
+@dataclass
+class _Evidence:
+    numbers: int = 0
+    words: int = 0
+    codes: bool = False
+
+    def add(self, stored: pa.Array) -> None:
+        typed = to_numbers(stored)
+        values = typed.values.to_numpy()
+        known = ~np.isnan(values)
+        words = 0 if typed.unreadable is None else int(typed.unreadable.sum())
+        if pa.types.is_integer(stored.type):
+            self.codes |= bool((values >= 1e15).any())
+        elif not pa.types.is_primitive(stored.type) and known.any():
+            text = to_text(stored)
+            self.codes |= bool(matches(text, _CODE).any())
+            spelt = matches(text, _WORD)
+            known, words = known & ~spelt, words + int(spelt.sum())
+        self.numbers += int(known.sum())
+        self.words += words
+
+    @property
+    def column(self) -> Column:
+        return CATEGORICAL if self.codes or self.words > _STRAY_SHARE * (self.numbers + self.words) else NUMERIC
+
+
+def _infer(batches: Iterable[Batch], names: Sequence[str]) -> dict[str, Column]:
+    evidence = {name: _Evidence() for name in names}
+    for batch in batches:
+        for name in evidence.keys() & set(batch.table.column_names):
+            evidence[name].add(whole(batch.table[name]))
+    return {name: found.column for name, found in evidence.items()}
+
+
+def infer_columns(
+    monitor: Monitor, names: Iterable[str], days: DayRange | None, source: Source | None = None
+) -> dict[str, Column]:
+    wanted = dict.fromkeys(names, CATEGORICAL)
+    if not wanted:
+        return {}
+    return _infer(open_log(monitor, wanted, days, source or monitor.source).batches(), list(wanted))
+
+
+def infer_frame_columns(data: Any, names: Iterable[str]) -> dict[str, Column]:
+    wanted = tuple(names)
+    return _infer(FrameReader(data).read(Request(wanted)), wanted)

@@ -1,0 +1,126 @@
+"""Find the files that a path stands for, on disk or in an object store."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from fnmatch import fnmatchcase
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pyarrow import fs
+
+from whydrift.days import DayRange
+from whydrift.errors import WhydriftError
+from whydrift.monitor.source import Source, expand
+
+_PATTERN = re.compile(r"[*?[]|\{day\}")
+_ANY_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
+_HIDDEN = (".", "_", "~$")  # what writers leave beside their files, or have not finished
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class File:
+    filesystem: fs.FileSystem
+    path: str
+    name: str  # for messages: the part of the path that no variable filled in
+    size: int
+    day: date | None
+    in_folder: bool  # found by listing a folder, so it may be something other than data
+
+    @property
+    def extension(self) -> str:
+        """Without any that stands for compression."""
+        name = self.path.lower()
+        return Path(Path(name).stem if self._compression else name).suffix[1:]
+
+    @property
+    def _compression(self) -> str | None:
+        return _COMPRESSIONS.get(Path(self.path.lower()).suffix)
+
+    def stream(self, encoding: str) -> pa.NativeFile:
+        """The file's text, as UTF-8."""
+        stream = self.filesystem.open_input_stream(self.path, compression=self._compression)
+        return pa.transcoding_input_stream(stream, encoding, "utf-8")
+
+    @property
+    def partitions(self) -> dict[str, str | None]:
+        """The columns that folders such as region=eu stand for."""
+        pairs = (folder.split("=", 1) for folder in self.path.split("/")[:-1] if "=" in folder)
+        return {unquote(key): None if value == _HIVE_NULL else unquote(value) for key, value in pairs}
+
+
+def locate(source: Source, days: DayRange | None) -> list[File]:
+    """The files in order of their paths. The days narrow only a path that holds {day}."""
+    filesystem, root, parts = _split(source)
+    start = filesystem.get_file_info(root)
+    if start.type == fs.FileType.NotFound:
+        raise absent(source)
+    return [
+        File(filesystem, info.path, info.path[len(root) + 1 :] or info.base_name, info.size, day, in_folder)
+        for info, day, in_folder in _walk(filesystem, start, parts, days, None)
+    ]
+
+
+def absent(source: Source) -> WhydriftError:
+    relative = not re.match(r"[/~$]|\w+://", source.path or "")
+    where = f" in {source.folder.absolute()}" if relative else ""
+    return WhydriftError(f"No data file is found at {source}{where}. Correct the path, or put the data there.")
+
+
+def _split(source: Source) -> tuple[fs.FileSystem, str, list[str]]:
+    """The file system, the path up to its first pattern, and the parts from there on."""
+    path = expand(source.path or "")
+    remote = "://" in path
+    path, mark, options = path.partition("?") if remote and re.search(r"\?\w+=", path) else (path, "", "")
+    if not remote:
+        path = os.path.expanduser(path)  # noqa: PTH111 - pathlib would fail on a name such as ~old.csv
+        if not (source.folder / path).exists():
+            path = path.replace("\\", "/")
+    parts = path.split("/")
+    literal = not remote and (source.folder / path).exists()
+    first = next((at for at, part in enumerate(parts) if _PATTERN.search(part) and not literal), len(parts))
+    root, rest = "/".join(parts[:first]), [part for part in parts[first:] if part]
+    if remote:
+        filesystem, root = fs.FileSystem.from_uri(root.replace(" ", "%20") + mark + options)
+        return filesystem, root.rstrip("/"), rest
+    return fs.LocalFileSystem(), Path(source.folder, root).absolute().as_posix(), rest
+
+
+def _walk(
+    filesystem: fs.FileSystem, here: fs.FileInfo, parts: list[str], days: DayRange | None, day: date | None
+) -> Iterator[tuple[fs.FileInfo, date | None, bool]]:
+    if here.type != fs.FileType.Directory:
+        if here.type == fs.FileType.File and not parts:
+            yield here, day, False
+        return
+    part, rest = (parts[0], parts[1:]) if parts else ("*", [])
+    if part == "**":
+        yield from _walk(filesystem, here, rest, days, day)
+        if not rest:
+            return
+    for child in sorted(filesystem.get_file_info(fs.FileSelector(here.path)), key=lambda info: info.path):
+        name = child.base_name
+        if name.startswith(_HIDDEN) and "=" not in name and not part.startswith(_HIDDEN):
+            continue
+        if part == "**":
+            yield from _walk(filesystem, child, parts, days, day)
+        elif fnmatchcase(name, part.replace("{day}", _ANY_DAY)):
+            named = _day_in(name, part) if "{day}" in part else day
+            if "{day}" not in part or (named and (days is None or named in days)):
+                for info, found, in_folder in _walk(filesystem, child, rest, days, named):
+                    yield info, found, in_folder or not parts
+
+
+def _day_in(name: str, part: str) -> date | None:
+    for text in re.findall(r"(?=(\d{4}-\d\d-\d\d))", name):
+        if fnmatchcase(name, part.replace("{day}", text)):
+            try:
+                return date.fromisoformat(text)
+            except ValueError:
+                continue
+    return None

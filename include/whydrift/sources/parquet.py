@@ -1,0 +1,54 @@
+"""Stream a Parquet file, passing over the row groups that hold none of the wanted days."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from whydrift.monitor import Source
+from whydrift.sources.locating import File
+from whydrift.sources.reading import Request, Window, batch_rows, blank_table, pick
+from whydrift.sources.times import Clock
+
+_BUFFER_BYTES = 2**18  # for each column; without one, Arrow holds a whole row group
+
+
+def read_parquet(file: File, source: Source, request: Request) -> Iterator[pa.Table]:
+    with file.filesystem.open_input_file(file.path) as handle:
+        metadata = pq.read_metadata(handle)
+        schema = metadata.schema.to_arrow_schema()
+        names = request.match(schema.names)
+        if not names:
+            yield blank_table(metadata.num_rows)
+            return
+        leaves = {metadata.schema.column(at).path: at for at in range(metadata.num_columns)}
+        groups = list(range(metadata.num_row_groups))
+        if (window := request.window) and (time := names.get(window.column)) in leaves:
+            kind = schema.field(time).type
+            groups = [at for at in groups if _may_hold(metadata.row_group(at).column(leaves[time]), kind, window)]
+        if not groups:
+            return
+        parquet = pq.ParquetFile(
+            handle,
+            metadata=metadata,
+            read_dictionary=[names[name] for name in request.categorical if names.get(name) in leaves],
+            buffer_size=_BUFFER_BYTES,
+            pre_buffer=False,
+        )
+        for group in groups:
+            for batch in parquet.iter_batches(batch_rows(len(names)), [group], list(names.values())):
+                yield pick(pa.Table.from_batches([batch]), names)
+
+
+def _may_hold(chunk: pq.ColumnChunkMetaData, kind: pa.DataType, window: Window) -> bool:
+    statistics = chunk.statistics
+    typed = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+    if not (typed and statistics and statistics.has_min_max and statistics.null_count == 0):
+        return True
+    try:
+        bounds = pa.array([statistics.min, statistics.max])
+    except (OverflowError, ValueError):  # a year that Python's dates do not reach
+        return True
+    days: list[date] = Clock(window.column, window.timezone).read(bounds).cast(pa.date32()).to_pylist()
+    return days[0] <= window.days.end and days[1] >= window.days.start
