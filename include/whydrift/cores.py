@@ -10,7 +10,8 @@ from joblib import cpu_count
 
 from whydrift.errors import WhydriftError
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 MOST_THREADS = 4  # each holds a batch in memory, and past this the one reader is the limit
 
 

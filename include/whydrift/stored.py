@@ -26,13 +26,13 @@ def _write_table(table: pa.Table) -> str:
 
 Array = Annotated[
     np.ndarray,
-    PlainSerializer(_write_array),
     PlainValidator(lambda text: np.load(io.BytesIO(b64decode(text)), allow_pickle=False)),
+    PlainSerializer(_write_array),
 ]
 Table = Annotated[
     pa.Table,
-    PlainSerializer(_write_table),
     PlainValidator(lambda text: pa.ipc.open_stream(b64decode(text)).read_all()),
+    PlainSerializer(_write_table),
 ]
 
 
@@ -42,8 +42,8 @@ def _adapter(kind: Any) -> TypeAdapter:
     return TypeAdapter(tuple[kind], config=ConfigDict(ser_json_inf_nan="constants"))
 
 
-def to_bytes(record: object) -> bytes:
-    return _adapter(type(record)).dump_json((record,))[1:-1]
+def to_bytes(record: Any) -> bytes:
+    return _adapter(record.__class__).dump_json((record,))[1:-1]
 
 
 def from_bytes(kind: type[T], payload: bytes) -> T:

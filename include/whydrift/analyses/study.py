@@ -1,9 +1,9 @@
 """What an analysis is given."""
 
+import datetime
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property, reduce
 from threading import RLock
 from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar
@@ -73,9 +73,9 @@ class Study:
 class Day:
     """One day's scan, with those of the earlier days that an analysis asked for. Days with no rows are left out."""
 
-    date: date
+    date: datetime.date
     scan: Scan
-    earlier: dict[date, Scan] = field(default_factory=dict)
+    earlier: dict[datetime.date, Scan] = field(default_factory=dict)
 
     def pooled(self, days: int) -> Scan:
         """The scan of this many days, ending with this one."""
@@ -90,4 +90,4 @@ class Analysis:
     stage: Stage
     examine: Callable[[Study, Day], Results]
     tasks: type[Task] | tuple[type[Task], ...] = Task
-    days_needed: Callable[[Study, date], int] = lambda study, day: 1  # ending with the day itself
+    days_needed: Callable[[Study, datetime.date], int] = lambda study, day: 1  # ending with the day itself

@@ -53,12 +53,12 @@ def evidence_of(study: Study, day: Day, results: Results) -> Evidence:
 
 def publish(warehouse: Warehouse, study: Study, analysed: Iterable[tuple[Day, Results]]) -> None:
     """Replace the days and their verdicts, all or none."""
-    complete = {day.date: Results.join([_about(study, day, results), results]) for day, results in analysed}
+    complete = {day.date: Results.join([about_day(study, day, results), results]) for day, results in analysed}
     with warehouse.writing(study.monitor.name) as connection:
         publish_days(connection, study.monitor, complete)
 
 
-def _about(study: Study, day: Day, results: Results) -> Results:
+def about_day(study: Study, day: Day, results: Results) -> Results:
     scan = day.scan
     about = {
         "task": study.monitor.task,

@@ -36,7 +36,8 @@ def fit_reference(task: Task, columns: Mapping[str, Column], scan: Callable[[Pla
         )
     if absent := [name for name in task.monitor.feature_names if first.lacks(name)]:
         raise WhydriftError(
-            f"The reference has no column {', '.join(map(repr, absent))}. Correct `features`, or choose another reference."
+            f"The reference has no column {', '.join(map(repr, absent))}. "
+            "Correct `features`, or choose another reference."
         )
     plan = Plan.fit(task, columns, first.sample.rows)
     del first

@@ -49,8 +49,8 @@ class Ranks:
         if len(differences) >= resolution:
             extra = int(np.partition(differences, -resolution)[-resolution]).bit_length()
         starts = np.concatenate([[0], np.flatnonzero(differences >> np.uint64(extra)) + 1])
-        counts = (np.add.reduceat(part, starts) for part in (positives, negatives))
-        return cls(cells[starts] >> extra, *counts, dropped_bits=dropped + extra, resolution=resolution)  # type: ignore[misc]
+        positives, negatives = np.add.reduceat(positives, starts), np.add.reduceat(negatives, starts)
+        return cls(cells[starts] >> extra, positives, negatives, dropped + extra, resolution)
 
     @property
     def has_both_classes(self) -> bool:

@@ -87,7 +87,7 @@ def _is_muted(monitor: Monitor, day: date, finding: Finding) -> bool:
 
 def _weigh(monitor: Monitor, day: date, finding: Finding, recent: Mapping[date, Evidence]) -> Weighed:
     since, seen = day, 0
-    for earlier in reversed(recent):
+    for earlier in sorted(recent, reverse=True):
         if not any(f.kind == finding.kind and f.urgency != "never" for f in recent[earlier].findings):
             break
         since, seen = earlier, seen + 1

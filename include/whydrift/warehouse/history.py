@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def publish_days(connection: Connection, monitor: Monitor, results: Mapping[date, Results]) -> None:
-    """Replace the days, then judge them and every later day afresh, so that the order of publishing is of no account."""
+    """Replace the days, then judge them and every later day afresh, so that their order is of no account."""
     had_rows = select(days.c.day).where(days.c.model == monitor.name, days.c.day.in_(results), days.c.row_count > 0)
     tables = {day: result.tables for day, result in results.items()}
     for day in connection.scalars(had_rows).all():
