@@ -1,20 +1,52 @@
 """The Python functions that take a monitor file."""
 
-from datetime import date
+from collections.abc import Callable
+from datetime import date, datetime
 from pathlib import Path
 
 from whydrift.days import DayRange, yesterday
-from whydrift.monitor import load_monitor
+from whydrift.errors import WhydriftError
+from whydrift.monitor import Monitor, load_monitor
 from whydrift.pipeline.night import run_backfill, run_night
 from whydrift.verdict import Verdict
 from whydrift.warehouse import open_warehouse
 
 
-def run(monitor: str | Path, day: date | str | None = None, *, warehouse: str | None = None) -> Verdict:
-    loaded = load_monitor(monitor)
-    return run_night(loaded, open_warehouse(warehouse), date.fromisoformat(str(day or yesterday(loaded.timezone))))
+def run(monitor: str | Path | Monitor, day: date | str | None = None, *, warehouse: str | None = None) -> Verdict:
+    """Judge one day, by default yesterday, and store the results. May notify and request retraining.
+
+    `warehouse` is a SQLAlchemy URL. It defaults to WHYDRIFT_WAREHOUSE, and then to a local SQLite file.
+    """
+    loaded = _loaded(monitor)
+    return run_night(loaded, open_warehouse(warehouse), as_day(day or yesterday(loaded.timezone)))
 
 
-def backfill(monitor: str | Path, start: date | str, end: date | str, *, warehouse: str | None = None) -> list[Verdict]:
-    days = DayRange(date.fromisoformat(str(start)), date.fromisoformat(str(end)))
-    return run_backfill(load_monitor(monitor), open_warehouse(warehouse), days)
+def backfill(
+    monitor: str | Path | Monitor,
+    start: date | str,
+    end: date | str,
+    *,
+    warehouse: str | None = None,
+    on_day: Callable[[date], None] = lambda day: None,
+) -> list[Verdict]:
+    """Judge the days from `start` to `end`, inclusive. Never notifies or requests retraining."""
+    days = day_range(start, end)
+    return run_backfill(_loaded(monitor), open_warehouse(warehouse), days, on_day)
+
+
+def as_day(value: date | str) -> date:
+    try:
+        return value.date() if isinstance(value, datetime) else date.fromisoformat(str(value))
+    except ValueError:
+        raise WhydriftError(f"{value!r} is not a day. Write it as YYYY-MM-DD, such as 2024-01-31.") from None
+
+
+def day_range(start: date | str, end: date | str) -> DayRange:
+    days = DayRange(as_day(start), as_day(end))
+    if not days:
+        raise WhydriftError(f"The start, {days.start}, is after the end, {days.end}. Swap them.")
+    return days
+
+
+def _loaded(monitor: str | Path | Monitor) -> Monitor:
+    return monitor if isinstance(monitor, Monitor) else load_monitor(monitor)

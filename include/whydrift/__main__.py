@@ -1,0 +1,3 @@
+from whydrift.cli import main
+
+main()

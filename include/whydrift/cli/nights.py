@@ -1,0 +1,60 @@
+"""The commands that fill the warehouse."""
+
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+from whydrift.cli.failures import Failures
+from whydrift.cli.options import Json, MonitorPaths, day_option
+from whydrift.cli.terminal import out, print_json, progress
+from whydrift.text.verdicts import headline, timeline
+
+if TYPE_CHECKING:
+    from whydrift.monitor import Monitor
+    from whydrift.verdict import Verdict
+
+
+def run(
+    monitors: MonitorPaths,
+    day: Annotated[date | None, day_option("The day to judge. Default: yesterday, in the monitor's time zone.")] = None,
+    json: Json = False,
+) -> None:
+    """Judge one day. Fits the reference on first use, and may notify and request retraining."""
+    from whydrift import api
+
+    def night(monitor: "Monitor") -> "Verdict":
+        with progress(monitor.name):
+            verdict = api.run(monitor, day)
+        if not json:
+            out.print(headline(verdict), soft_wrap=True)
+        return verdict
+
+    failures = Failures()
+    verdicts = failures.each_monitor(monitors, night)
+    if json:
+        print_json(verdicts)
+    failures.exit()
+
+
+def backfill(
+    monitors: MonitorPaths,
+    start: Annotated[date, day_option("The first day.")],
+    end: Annotated[date, day_option("The last day, inclusive.")],
+    json: Json = False,
+) -> None:
+    """Judge a range of days, with the same results as nightly runs. Never notifies or requests retraining."""
+    from whydrift import api
+
+    days = api.day_range(start, end)
+
+    def fill(monitor: "Monitor") -> list["Verdict"]:
+        with progress(monitor.name, len(days)) as advance:
+            verdicts = api.backfill(monitor, start, end, on_day=advance)
+        if not json:
+            out.print(timeline(verdicts))
+        return verdicts
+
+    failures = Failures()
+    filled = failures.each_monitor(monitors, fill)
+    if json:
+        print_json([verdict for verdicts in filled for verdict in verdicts])
+    failures.exit()

@@ -1,0 +1,45 @@
+"""Verdicts, one by one and over a range of days."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from rich.console import Group
+from rich.text import Text
+
+from whydrift.days import DayRange
+from whydrift.text.cells import coloured, plain, table
+
+if TYPE_CHECKING:
+    from whydrift.verdict import Verdict
+
+
+def action_and_cause(action: str, cause: str) -> Text:
+    return Text.assemble(coloured(action), "" if cause == "none" else f" ({plain(cause)})")
+
+
+def headline(verdict: "Verdict") -> Text:
+    return Text.assemble(
+        (plain(verdict.model), "bold"),
+        f"  {verdict.day}  ",
+        action_and_cause(verdict.action, verdict.cause),
+        f"\n{plain(verdict.summary)}",
+    )
+
+
+def timeline(verdicts: Sequence["Verdict"]) -> Group:
+    """One line for each run of days that have the same verdict."""
+    runs = [list(run) for _, run in groupby(verdicts, lambda each: (each.action, each.cause, each.incident_day))]
+    rows = [
+        (
+            DayRange(run[0].day, run[-1].day),
+            action_and_cause(run[0].action, run[0].cause),
+            "" if run[0].action == "ok" else run[0].summary,
+        )
+        for run in runs
+    ]
+    counts = ", ".join(f"{count} {action}" for action, count in Counter(each.action for each in verdicts).most_common())
+    grid = table(f"{verdicts[0].model}: {counts}", ["Days", "Verdict", "On the first of them"], rows)
+    grid.columns[0].no_wrap = grid.columns[1].no_wrap = True
+    return Group(grid, Text())
