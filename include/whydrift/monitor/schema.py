@@ -1,55 +1,128 @@
 """The keys of a monitor file."""
 
+import re
+from collections import Counter
+from collections.abc import Iterator
 from datetime import date
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from whydrift.days import DayRange
+from whydrift.monitor import limits
 from whydrift.monitor.operations import OperationSettings
-from whydrift.monitor.section import Section
+from whydrift.monitor.section import Day, Increasing, Name, Names, Section, listed, plain_key, suggestion
 from whydrift.monitor.source import Source
 from whydrift.monitor.structure import StructureSettings
 
+_SHAPE = Discriminator(lambda value: "[keys]" if isinstance(value, dict | Section) else "[plain]")
+_ONE_OR_MANY = Discriminator(lambda value: "[many]" if isinstance(value, list | tuple) else "[one]")
+_ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+_KEPT_NAME = re.compile(r"__(day|stamp|time)__")
+
+Bins = Annotated[int, Field(ge=2, le=limits.BINS)]
+Band = Annotated[float, Field(gt=0)]
+Bands = Annotated[tuple[Band, Band], Increasing]
+Grouping = Annotated[tuple[Name, ...], Field(min_length=1, max_length=limits.GROUPING_COLUMNS)]
+Segment = Annotated[Annotated[Name, Tag("[one]")] | Annotated[Grouping, Tag("[many]")], _ONE_OR_MANY]
+Classes = Annotated[dict[Name, Name], Field(max_length=limits.CLASSES)]
+Prediction = Annotated[Annotated[Name, Tag("[plain]")] | Annotated[Classes, Tag("[keys]")], _SHAPE]
+
 
 class Features(Section):
-    numeric: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
+    numeric: Names = ()
+    categorical: Names = ()
 
 
-class ReferenceSettings(Section):
+class _HasSource(Section):
+    source: Source | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _source_keys_directly(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            return {"source": given}
+        if not isinstance(given, dict) or "source" in map(plain_key, given):
+            return given
+        source = {key: value for key, value in given.items() if plain_key(key) in Source.model_fields}
+        return {key: value for key, value in given.items() if key not in source} | {"source": source or None}
+
+
+class _HasDays(Section):
+    start: Day | None = None
+    end: Day | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start and self.end and self.end < self.start:
+            raise ValueError(f"end ({self.end}) is before start ({self.start}); swap them")
+        return self
+
+
+class ReferenceSettings(_HasSource, _HasDays):
     """A range of days, a source of its own, or a range of days in a source of its own."""
 
-    start: date | None = None
-    end: date | None = None
-    source: Source | None = None
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if bool(self.start) != bool(self.end) or not (self.start or self.source):
+            raise ValueError("give both start and end, or a source such as `path: training.parquet`")
+        if self.days and len(self.days) > limits.DAYS:
+            raise ValueError(f"the limit is {limits.DAYS:,} days; give a shorter range")
+        return self
 
     @property
     def days(self) -> DayRange | None:
         return DayRange(self.start, self.end) if self.start and self.end else None
 
 
-class Labels(Section):
-    source: Source | None = None  # without one, labels are filled in later in the log itself
-    wait_days: int = Field(30, ge=0)
-    timestamp: str | None = None  # when a label was delivered: of several for one id, the latest holds
+class Labels(_HasSource):
+    """Without a source, labels are filled in later in the log itself."""
+
+    wait_days: int = Field(30, ge=0, le=limits.DAYS)
+    timestamp: Name | None = None  # when a label was delivered: of several for one id, the latest holds
 
 
 class ColumnSettings(Section):
-    bins: int | None = Field(None, ge=2)
-    edges: tuple[float, ...] | None = None
-    special: tuple[float | str, ...] = ()
-    bands: tuple[float, float] | None = None
+    bins: Bins | None = None
+    edges: Annotated[tuple[float, ...], Field(min_length=1, max_length=limits.BINS), Increasing] | None = None
+    special: tuple[float | str, ...] = Field((), max_length=limits.BINS)
+    bands: Bands | None = None
     verbatim: bool = False  # categories stay exactly as they are spelt
 
+    @field_validator("special", mode="before")
+    @classmethod
+    def _numbers_as_numbers(cls, given: Any) -> Any:
+        """-9999 is a number, but 007 is a code."""
+        codes = listed(given)
+        if not isinstance(codes, list | tuple) or not all(isinstance(code, str | int | float) for code in codes):
+            raise ValueError("write a list of values, such as [-9999]")
+        number = re.compile(r"[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)(e[+-]?\d\d?)?", re.I)
+        return [float(code) if number.fullmatch(str(code)) else code for code in codes]
 
-class Mute(Section):
+    @model_validator(mode="after")
+    def _bins_or_edges(self) -> Self:
+        if self.bins and self.edges:
+            raise ValueError("give bins or edges, not both")
+        return self
+
+
+class Mute(_HasDays):
     """Silences one feature, a range of days, or one feature within a range."""
 
-    feature: str | None = None
-    start: date | None = None
-    end: date | None = None
+    feature: Name | None = None
     reason: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_bare_feature(cls, given: Any) -> Any:
+        return {"feature": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _not_everything(self) -> Self:
+        if not (self.feature or self.start or self.end):
+            raise ValueError("give a feature, or a start and an end")
+        return self
 
     def covers(self, day: date) -> bool:
         return (self.start or day) <= day <= (self.end or day)
@@ -57,27 +130,98 @@ class Mute(Section):
 
 class Monitor(OperationSettings, StructureSettings):
     name: str
-    task: Literal["binary", "multiclass", "regression", "clustering", "projection"]
+    task: Annotated[Literal["binary", "multiclass", "regression", "clustering", "projection"], _ANY_CASE]
     source: Source
-    timestamp: str
+    timestamp: Name
     timestamp_format: str | None = None
     timezone: str = "UTC"
-    prediction: str | dict[str, str] | None = None
-    target: str | None = None
-    positive: str | None = None
+    prediction: Prediction | None = None
+    target: Name | None = None
+    positive: Name | None = None
     threshold: float = Field(0.5, gt=0, lt=1)
-    features: Features | tuple[str, ...]
+    features: Annotated[Annotated[Features, Tag("[keys]")] | Annotated[Names, Tag("[plain]")], _SHAPE]
     reference: ReferenceSettings
-    id: str | None = None
+    id: Name | None = None
     labels: Labels = Labels()
-    segments: tuple[str | tuple[str, ...], ...] = ()
-    context: tuple[str, ...] = ()
-    model_version: str | None = None
-    bins: int = Field(10, ge=2)
-    bands: tuple[float, float] = (0.10, 0.25)
-    columns: dict[str, ColumnSettings] = {}
-    mute: tuple[Mute, ...] = ()
-    engine: Literal["local", "spark"] = "local"
+    segments: Annotated[tuple[Segment, ...], Field(max_length=limits.GROUPINGS), BeforeValidator(listed)] = ()
+    context: Names = ()
+    model_version: Name | None = None
+    bins: Bins = 10
+    bands: Bands = (0.10, 0.25)
+    columns: dict[Name, ColumnSettings] = {}
+    mute: Annotated[tuple[Mute, ...], BeforeValidator(listed)] = ()
+    engine: Annotated[Literal["local", "spark"], _ANY_CASE] = "local"
+
+    @field_validator("name")
+    @classmethod
+    def _safe_as_a_file_name(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w.-]{0,99}", name) or ".." in name:
+            raise ValueError("use up to 100 letters, digits, _, - and single dots, starting with a letter or a digit")
+        return name
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            return ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            zones = sorted(available_timezones())
+        if same := [zone for zone in zones if plain_key(zone) == plain_key(name)]:
+            return same[0]
+        city = [zone for zone in zones if plain_key(zone).endswith(f"/{plain_key(name)}")]
+        fix = f"did you mean `{city[0]}`?" if city else "write a name such as UTC or America/New_York"
+        raise ValueError(f"{name[:60]!r} is not a time zone; {fix}")
+
+    @field_validator("timestamp_format")
+    @classmethod
+    def _strptime_codes(cls, text: str) -> str:
+        codes = re.findall("%(.?)", text)
+        if not ({"Y", "y"} & set(codes) and set(codes) <= set("aAbBdfHIjmMpSyYzZ") and len(set(codes)) == len(codes)):
+            raise ValueError("write strptime codes in quotes, such as '%d/%m/%Y %H:%M'")
+        return text
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        for mistake in (*self._prediction_mistakes(), *self._column_mistakes()):
+            raise ValueError(mistake)
+        return self
+
+    def _prediction_mistakes(self) -> Iterator[str]:
+        classes = self.prediction if isinstance(self.prediction, dict) else None
+        if self.task == "multiclass":
+            if not classes or len(set(classes.values())) < max(len(classes), 2):
+                yield "`prediction`: give each class a probability column of its own, such as {cat: p_cat, dog: p_dog}"
+        elif classes is not None:
+            yield f"`prediction`: name one column for a {self.task} task, or set `task: multiclass`"
+        elif not self.prediction and self.task != "projection":
+            yield "`prediction`: this is required; name the column that holds the model's output"
+        if self.positive is not None and self.task != "binary":
+            yield "`positive`: only a binary task has a positive class; remove the key"
+        if self.target in self.prediction_columns:
+            yield "`target`: this is the prediction's column; name the column that holds the true outcome"
+        if self.labels.source and not (self.id and self.target):
+            yield "`labels`: they are joined by id; set both `id` and `target` to columns of the labels' source"
+        if self.labels.timestamp and not self.labels.source:
+            yield "`labels.timestamp`: this is a column of the labels' own source; add `labels.source`"
+
+    def _column_mistakes(self) -> Iterator[str]:
+        if not self.feature_names:
+            yield "`features`: list at least one of the model's inputs"
+        if len(self.feature_names) + len(self.context) > limits.FEATURES:
+            yield f"`features`: the limit is {limits.FEATURES:,}, with `context`; keep those that matter most"
+            return
+        for key, names in [("features", self.feature_names), *(("segments", columns) for columns in self.groupings)]:
+            yield from (f"`{key}`: `{name}` is listed twice; remove one" for name, n in Counter(names).items() if n > 1)
+        for name in filter(_KEPT_NAME.fullmatch, self.column_names):
+            yield f"`{name}`: whydrift uses this column name itself; rename the column"
+        known = dict.fromkeys(self.column_names)
+        for key, name in [*(("columns", name) for name in self.columns), *(("mute", m.feature) for m in self.mute)]:
+            if name and name not in known:
+                yield f"`{key}`: the monitor has no column `{name}`; {suggestion(name, known)}"
+                return
+        for name in self.features.categorical if isinstance(self.features, Features) else ():
+            if name in self.columns and self.columns[name].edges:
+                yield f"`columns.{name}.edges`: a categorical feature has no edges; remove them, or list it as numeric"
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -97,6 +241,13 @@ class Monitor(OperationSettings, StructureSettings):
         version = self.model_version
         by_version = [(version, *columns) for columns in [(), *declared] if version not in columns] if version else []
         return tuple(dict.fromkeys(declared + by_version))
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """Every column that the monitor names."""
+        grouped = [name for columns in self.groupings for name in columns]
+        names = [*self.feature_names, *self.prediction_columns, *self.context, *grouped]
+        return tuple(dict.fromkeys(filter(None, [*names, self.target, self.id, self.timestamp])))
 
     def settings_for(self, column: str) -> ColumnSettings:
         return self.columns.get(column, ColumnSettings())

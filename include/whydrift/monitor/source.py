@@ -4,12 +4,12 @@ import codecs
 import os
 import re
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from whydrift.errors import WhydriftError, redact
-from whydrift.monitor.section import Section
+from whydrift.monitor.section import Section, listed
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -22,10 +22,10 @@ class Source(Section):
     query: str | None = None
     format: Literal["parquet", "csv", "jsonl"] | None = None
     encoding: str = "utf-8"
-    separator: str | None = Field(None, min_length=1, max_length=1)
+    separator: str | None = Field(None, pattern=r"^[\t -~]$")
     decimal: Literal[".", ","] | None = None
     skip_rows: int | None = Field(None, ge=0, le=1000)
-    nulls: tuple[str, ...] | None = None
+    nulls: Annotated[tuple[str, ...], BeforeValidator(listed)] | None = None
 
     # Kept out of the fields, so that moving a monitor and its data changes no setting.
     _folder: Path = PrivateAttr(default_factory=Path)
@@ -34,6 +34,11 @@ class Source(Section):
     @classmethod
     def _accept_bare_path(cls, value: Any) -> Any:
         return {"path": value} if isinstance(value, str) else value
+
+    @field_validator("separator", mode="before")
+    @classmethod
+    def _tab_by_name(cls, given: Any) -> Any:
+        return "\t" if given in ("tab", "\\t") else given
 
     @field_validator("encoding")
     @classmethod

@@ -7,6 +7,7 @@ from whydrift.sources.decoding import Decoder
 from whydrift.sources.feed import Feed, has_rows, label_fingerprints, open_frame, open_log
 from whydrift.sources.inference import infer_columns, infer_frame_columns
 from whydrift.sources.readers import read_table
+from whydrift.sources.spelling import spell_columns, spell_frame_columns
 
 __all__ = [
     "Decoder",
@@ -18,4 +19,6 @@ __all__ = [
     "open_frame",
     "open_log",
     "read_table",
+    "spell_columns",
+    "spell_frame_columns",
 ]

@@ -24,7 +24,6 @@ class Decoder:
     id: str | None = None
     target: str | None = None
     labels: LabelIndex | None = None
-    verbatim: frozenset[str] = frozenset()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -71,7 +70,7 @@ class Decoder:
                 missing += [self.id] if self.id and self.id not in present and self.id not in self.columns else []
             elif name in present:
                 values = whole(stored[name])
-                typed = read_column(values, column, name in self.verbatim)
+                typed = read_column(values, column)
             else:
                 values = pa.nulls(len(stored), pa.float64())
                 typed = read_column(values, column if column.kind == "categorical" else NUMERIC)

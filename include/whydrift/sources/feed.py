@@ -11,7 +11,7 @@ import pyarrow as pa
 from whydrift.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import CATEGORICAL, Column, Problem, fingerprint, label_digest, merge_problems
+from whydrift.rows import Column, Problem, fingerprint, label_digest, merge_problems
 from whydrift.sources.dating import Calendar
 from whydrift.sources.decoding import Decoder
 from whydrift.sources.frames import FrameReader
@@ -19,7 +19,7 @@ from whydrift.sources.labels import index_labels
 from whydrift.sources.readers import reader_for
 from whydrift.sources.reading import BATCH_BYTES, Batch, Reader, Request, Window, batch_rows
 from whydrift.sources.times import AmbiguousDate, Clock, date_orders
-from whydrift.sources.values import to_text, whole
+from whydrift.sources.values import VERBATIM, to_text, whole
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,13 @@ class Feed:
 
     def batches(self) -> Iterator[Batch]:
         """Batches for `decode`. The last one tells of any rows that belong to no day."""
-        return _gather(self._dated())
+        return _gather(self.pieces())
 
-    def _dated(self) -> Iterator[Batch]:
+    def pieces(self) -> Iterator[Batch]:
+        """The same rows as the reader gives them, so that no piece spans two files."""
         calendar = self.decode.calendar
         clock, days = calendar.clock, calendar.days
-        categorical = frozenset(name for name, column in self.decode.columns.items() if column == CATEGORICAL)
+        categorical = frozenset(name for name, column in self.decode.columns.items() if column.kind == "categorical")
         request = Request(self.decode.names, days and Window(clock.column, days, clock.timezone), categorical)
         undated: tuple[Problem, ...] = ()
         dated = None
@@ -115,13 +116,17 @@ def open_frame(monitor: Monitor, columns: Mapping[str, Column], data: Any) -> Fe
 
 def _decoder(monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None) -> Decoder:
     calendar = Calendar(Clock(monitor.timestamp, monitor.timezone, monitor.timestamp_format), days)
-    verbatim = frozenset(name for name, settings in monitor.columns.items() if settings.verbatim)
-    return Decoder(dict(columns), calendar, monitor.id, monitor.target, verbatim=verbatim)
+    verbatim = {
+        name: replace(columns[name], choices=VERBATIM)
+        for name, settings in monitor.columns.items()
+        if settings.verbatim and name in columns and columns[name].kind == "categorical"
+    }
+    return Decoder({**columns, **verbatim}, calendar, monitor.id, monitor.target)
 
 
 def has_rows(monitor: Monitor, day: date) -> bool:
     """Reads the times alone, and stops at the first row of the day."""
-    return any(len(batch.table) for batch in open_log(monitor, {}, DayRange(day, day))._dated())
+    return any(len(batch.table) for batch in open_log(monitor, {}, DayRange(day, day)).pieces())
 
 
 def label_fingerprints(monitor: Monitor, target: Column, days: DayRange) -> dict[date, str]:

@@ -13,11 +13,11 @@ from whydrift.rows import CATEGORICAL, NUMERIC, Column
 from whydrift.sources.feed import open_log
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.reading import Batch, Request
-from whydrift.sources.values import matches, to_numbers, to_text, whole
+from whydrift.sources.values import is_word, matches, to_numbers, to_text, whole
 
 _STRAY_SHARE = 0.05  # of text among numbers: up to this it is dirt, to be reported
 _CODE = r"^0\d+$|^\d{16,}$"  # a leading zero, or more digits than a float keeps
-_WORD = r"(?i)^\s*(yes|no|[tfyn])\s*$"  # a number where one is declared, but no evidence of one
+_WORDS = ("yes", "no", "t", "f", "y", "n")  # a number where one is declared, but no evidence of one
 
 
 @dataclass
@@ -34,10 +34,10 @@ class _Evidence:
         if pa.types.is_integer(stored.type):
             self.codes |= bool((values >= 1e15).any())
         elif not pa.types.is_primitive(stored.type) and known.any():
-            text = to_text(stored)
-            self.codes |= bool(matches(text, _CODE).any())
-            spelt = matches(text, _WORD)
-            known, words = known & ~spelt, words + int(spelt.sum())
+            text = to_text(stored.filter(known & (values == np.floor(values))))  # codes and words read as whole numbers
+            self.codes |= bool(matches(text.unique(), _CODE).any())
+            spelt = int(is_word(text, _WORDS).sum())
+            self.numbers, words = self.numbers - spelt, words + spelt
         self.numbers += int(known.sum())
         self.words += words
 

@@ -15,6 +15,7 @@ from whydrift.rows import Column
 NULL_WORDS = ("", "null", "nan", "nat", "n/a", "#n/a", "<na>", "\\n", "(null)")
 # Missing where a number belongs, but they can be categories: NA is Namibia.
 DOUBTFUL_NULL_WORDS = ("na", "none", "nil", "-", "--", "–", "—", "?", ".")
+VERBATIM, WITH_POINT = ("verbatim",), ("0.0", "1.0")  # spellings, as the choices of a categorical column
 _FLAGS = {"true": "1", "false": "0"}
 _NUMBER_FLAGS = {**_FLAGS, "yes": "1", "no": "0", "t": "1", "f": "0", "y": "1", "n": "0"}
 
@@ -30,9 +31,9 @@ class Typed:
     unreadable: np.ndarray | None = None  # a mask of the values that were there and did not fit
 
 
-def read_column(stored: pa.Array, column: Column, verbatim: bool = False) -> Typed:
+def read_column(stored: pa.Array, column: Column) -> Typed:
     if column.kind == "categorical":
-        return Typed(to_categories(stored, verbatim))
+        return Typed(to_categories(stored, column.choices))
     if column.choices:
         return _by_distinct_value(stored, lambda distinct: _read_choices(distinct, column))
     typed = to_numbers(stored)
@@ -119,19 +120,32 @@ def _by_distinct_value(stored: pa.Array, read: Callable[[pa.Array], Typed]) -> T
     return Typed(values, mask(pa.array(distinct.unreadable).take(encoded.indices)))
 
 
-def to_categories(stored: pa.Array, verbatim: bool = False) -> pa.DictionaryArray:
+def to_categories(stored: pa.Array, spelling: tuple[str, ...] = ()) -> pa.DictionaryArray:
     """Dictionary-encoded text. Only the dictionary is cleaned, so the cost follows the distinct values."""
     encoded = _encode(stored)
-    names = to_text(encoded.dictionary) if verbatim else category_names(encoded.dictionary)
+    names = category_names(encoded.dictionary, spelling)
     merged = names.dictionary_encode()
     unchanged = len(merged.dictionary) == len(names)
     indices = encoded.indices.cast(pa.int32()) if unchanged else merged.indices.take(encoded.indices)
     return pa.DictionaryArray.from_arrays(indices, merged.dictionary, safe=False)
 
 
-def category_names(stored: pa.Array) -> pa.Array:
-    """One spelling for what storage spells in several ways: 3 and 3.0, true and 1, a date and its midnight."""
+def category_names(stored: pa.Array, spelling: tuple[str, ...] = ()) -> pa.Array:
+    """Text in a column's spelling: VERBATIM, WITH_POINT, its words for false and true, or by default the plainest."""
     text = to_text(stored)
+    if spelling == VERBATIM:
+        return only(text, ~is_word(text, ("", "nan") if pa.types.is_floating(stored.type) else ("",)))
+    text = _plainest(text)
+    if spelling == WITH_POINT:
+        return pc.replace_substring_regex(text, r"^(0|-?[1-9]\d*)$", r"\1.0")
+    if spelling:
+        false, true = spelling
+        return _translate(text, {"0": false, "no": false, "1": true, "yes": true})
+    return text
+
+
+def _plainest(text: pa.Array) -> pa.Array:
+    """One spelling for what storage spells in several ways: 3 and 3.0, true and 1, a date and its midnight."""
     # Most text is none of these, and one pass shows it.
     words = "|".join(word.replace("\\", r"\\").replace("(", r"\(").replace(")", r"\)") for word in NULL_WORDS)
     if not matches(text, rf"(?i)^\s*({words}|true|false)\s*$|^-?\d+\.0$|^\d{{4}}-\d\d-\d\d[T ]").any():

@@ -1,0 +1,75 @@
+"""Learn how the reference spells its categories, so that every day is read in that spelling.
+
+Storage turns 5.0 into 5 and True into 1. Neither is drift, and results should show the values that the user knows.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pyarrow as pa
+
+from whydrift.days import DayRange
+from whydrift.monitor import Monitor, Source
+from whydrift.rows import Column
+from whydrift.sources.feed import open_log
+from whydrift.sources.frames import FrameReader
+from whydrift.sources.reading import Batch, Request
+from whydrift.sources.values import VERBATIM, WITH_POINT, is_word, matches, to_categories, whole
+
+
+@dataclass
+class _Forms:
+    plain: bool = False  # 5
+    pointed: bool = False  # 5.0
+    together: bool = False  # both as text in one file, where they can only be different codes
+    flags: set[str] = field(default_factory=set)
+
+    def add(self, stored: pa.Array) -> None:
+        encoded = to_categories(stored, VERBATIM)
+        text = encoded.dictionary.take(encoded.indices.unique().drop_null())
+        kind = stored.type.value_type if pa.types.is_dictionary(stored.type) else stored.type
+        plain, pointed = (matches(text, rf"^(0|-?[1-9]\d*){end}$").any() for end in ("", r"\.0"))
+        if pa.types.is_floating(kind):
+            plain, pointed = False, plain
+        self.plain, self.pointed = self.plain or plain, self.pointed or pointed
+        self.together = self.together or (plain and pointed)
+        flags = text.filter(is_word(text, ("true", "false"))).to_pylist()
+        self.flags.update(map(str.title, flags) if pa.types.is_boolean(kind) else flags)
+
+    @property
+    def spelling(self) -> tuple[str, ...]:
+        if self.together:
+            return VERBATIM
+        if self.plain:
+            return ()
+        if self.pointed:
+            return WITH_POINT
+        if self.flags:
+            word = min(self.flags)
+            case = str.upper if word.isupper() else str.lower if word.islower() else str.title
+            return case("false"), case("true")
+        return ()
+
+
+def _categorical(columns: Mapping[str, Column]) -> dict[str, Column]:
+    return {name: column for name, column in columns.items() if column.kind == "categorical"}
+
+
+def _spell(pieces: Iterable[Batch], columns: Mapping[str, Column]) -> dict[str, Column]:
+    forms = {name: _Forms() for name in _categorical(columns)}
+    for piece in pieces if forms else ():
+        for name in forms.keys() & set(piece.table.column_names):
+            forms[name].add(whole(piece.table[name]))
+    return {**columns, **{name: replace(columns[name], choices=found.spelling) for name, found in forms.items()}}
+
+
+def spell_columns(
+    monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
+) -> dict[str, Column]:
+    """The same columns, each categorical one with the spelling that these rows use as its choices."""
+    return _spell(open_log(monitor, _categorical(columns), days, source or monitor.source).pieces(), columns)
+
+
+def spell_frame_columns(data: Any, columns: Mapping[str, Column]) -> dict[str, Column]:
+    return _spell(FrameReader(data).read(Request(tuple(_categorical(columns)))), columns)
