@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -70,7 +71,8 @@ class Task(ABC):
 class Supervised(Task):
     """A model whose every labelled row has a loss. Scores are an array of rows × outputs."""
 
-    loss_name: str
+    loss_name: str  # the metric that is the mean of `losses`
+    objective: dict[str, Any]  # LightGBM's parameters for learning the label
 
     def scores(self, rows: pa.Table) -> np.ndarray:
         return np.column_stack([numbers(rows, name) for name in self.monitor.prediction_columns])
@@ -86,6 +88,21 @@ class Supervised(Task):
         if not known.all():
             scores, labels = scores[known], labels[known]
         return self.tally_labelled(scores, labels, fitted, resolution)
+
+    @abstractmethod
+    def outcomes(self, labels: np.ndarray) -> np.ndarray:
+        """Labels in the shape of scores: what a perfect model would have given."""
+
+    @abstractmethod
+    def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+        """Each row's loss."""
+
+    @abstractmethod
+    def margins(self, scores: np.ndarray) -> np.ndarray:
+        """Scores on the scale on which effects add up."""
+
+    @abstractmethod
+    def from_margins(self, margins: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
     def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome: ...

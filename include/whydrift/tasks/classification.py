@@ -1,6 +1,7 @@
 """Models that give class probabilities."""
 
 import numpy as np
+from scipy.special import expit, logit, softmax
 
 from whydrift.monitor import Monitor
 from whydrift.rows import Column
@@ -11,6 +12,7 @@ from whydrift.tasks.ranks import Ranks
 CALIBRATION_BINS = 10
 ONE_CLASS = "all labelled rows are of one class"
 _EPSILON = float(np.finfo(float).eps)  # scikit-learn's floor, so that the log loss agrees with it
+_SURE = 1e-5  # in the analyses, a score nearer to 0 or 1 than this counts as this near
 
 
 def _f1(hits: np.ndarray, misses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -23,6 +25,14 @@ class Classifier(Supervised):
     prediction_column = Column("probability")
     loss_name = "log_loss"
 
+    def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+        """Also right for outcomes that are probabilities: it is then the expected loss."""
+        return -(self.by_class(outcomes) * np.log(self.by_class(scores).clip(_SURE))).sum(axis=1)
+
+    def by_class(self, scores: np.ndarray) -> np.ndarray:
+        """A column for every class."""
+        return scores
+
 
 class Binary(Classifier):
     metric_names = (
@@ -32,6 +42,19 @@ class Binary(Classifier):
     def __init__(self, monitor: Monitor) -> None:
         super().__init__(monitor)
         self.target_column = Column("binary", () if monitor.positive is None else (monitor.positive,))
+        self.objective = {"objective": "binary"}
+
+    def by_class(self, scores: np.ndarray) -> np.ndarray:
+        return np.hstack([1 - scores, scores])
+
+    def outcomes(self, labels: np.ndarray) -> np.ndarray:
+        return labels[:, None]
+
+    def margins(self, scores: np.ndarray) -> np.ndarray:
+        return logit(scores.clip(_SURE, 1 - _SURE))
+
+    def from_margins(self, margins: np.ndarray) -> np.ndarray:
+        return expit(margins)
 
     def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome:
         score, positive = scores[:, 0], labels == 1
@@ -78,6 +101,17 @@ class Multiclass(Classifier):
         super().__init__(monitor)
         assert isinstance(monitor.prediction, dict)
         self.target_column = Column("class", tuple(monitor.prediction))
+        self.objective = {"objective": "multiclass", "num_class": len(monitor.prediction)}
+
+    def outcomes(self, labels: np.ndarray) -> np.ndarray:
+        return np.eye(len(self.target_column.choices))[labels.astype(np.intp)]
+
+    def margins(self, scores: np.ndarray) -> np.ndarray:
+        logs = np.log(scores.clip(_SURE))
+        return logs - logs.mean(axis=1, keepdims=True)
+
+    def from_margins(self, margins: np.ndarray) -> np.ndarray:
+        return softmax(margins, axis=1)
 
     def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome:
         truth, guess, classes = labels.astype(np.intp), scores.argmax(axis=1), scores.shape[1]

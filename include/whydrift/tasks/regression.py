@@ -14,6 +14,19 @@ class Regression(Supervised):
     prediction_column = target_column = NUMERIC
     metric_names = ("rmse", "mse", "mae", "r2", "bias")
     loss_name = "mse"
+    objective = {"objective": "regression"}
+
+    def outcomes(self, labels: np.ndarray) -> np.ndarray:
+        return labels[:, None]
+
+    def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+        return (scores - outcomes)[:, 0] ** 2
+
+    def margins(self, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+    def from_margins(self, margins: np.ndarray) -> np.ndarray:
+        return margins
 
     def fit(self, reference: pa.Table) -> dict[str, np.ndarray]:
         # Labels are summed about this centre, or a large mean would swallow their variance.
