@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 PIN := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --fork-strategy fewest \
 	--no-annotate --custom-compile-command "make requirements"
 
-.PHONY: demo test lint airflow compose requirements
+.PHONY: demo test lint airflow compose requirements migration
 
 demo: .venv/installed
 	$(BIN)/whydrift demo
@@ -29,6 +29,11 @@ compose: .env
 requirements: | $(BIN)/uv
 	$(PIN) --extra airflow --extra postgres --extra demo --output-file requirements.txt
 	$(PIN) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+
+# After a change to the tables: make migration NAME="Add a column"
+migration: .venv/installed-dev
+	$(BIN)/python -m whydrift.warehouse.migrations "$(NAME)"
+	$(BIN)/ruff format include/whydrift/warehouse/migrations
 
 .demo/monitors: | .venv/installed
 	$(BIN)/whydrift demo

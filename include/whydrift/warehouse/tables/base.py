@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Date, Double, Index, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Date, Double, Index, MetaData, Table
+
+from whydrift.warehouse.tables.text import AnyText, KeyText
 
 metadata = MetaData(naming_convention={"pk": "pk_%(table_name)s", "ix": "ix_%(table_name)s_%(column_0_N_name)s"})
 
 
-def key(name: str, kind: Any = Text) -> Column:
+def key(name: str, kind: Any = KeyText) -> Column:
     return Column(name, kind, primary_key=True, autoincrement=False)
 
 
@@ -16,7 +18,7 @@ def columns(kind: Any, names: str) -> list[Column]:
 
 
 def texts(names: str) -> list[Column]:
-    return columns(Text, names)
+    return columns(AnyText, names)
 
 
 def counts(names: str) -> list[Column]:
