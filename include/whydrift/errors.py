@@ -2,8 +2,10 @@
 
 import re
 
-_URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)\S*@")
-_SECRET_PARAMETER = re.compile(r"\b((?:password|passwd|pwd|secret\w*|\w*token|\w*signature|sig)=)[^&;\s'\"]+", re.I)
+_URL_PASSWORD = re.compile(r"(://[^/\s:]*:)\S*@")
+_SECRET_PARAMETER = re.compile(
+    r"\b(\w*(?:password|passwd|pwd|secret|token|signature|sig|_key|apikey)=)[^&;\s'\"]+", re.I
+)
 
 
 def redact(text: str) -> str:

@@ -42,7 +42,7 @@ def load_monitor(path: str | Path) -> Monitor:
             content = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise WhydriftError(
-            f"Cannot read the monitor file {path}: {error.strerror}. Correct the path, or draft one with `whydrift init`."
+            f"Cannot read the monitor file {path}: {error.strerror}. Correct the path, or use `whydrift init`."
         ) from None
     try:
         return make_monitor(parse_yaml(content), Path(path).absolute().parent)
@@ -69,7 +69,7 @@ def _in_words(mistake: Mapping[str, Any]) -> str:
         f"[{part + 1}]" if isinstance(part, int) else f".{part[:60]}" for part in mistake["loc"] if "[" not in str(part)
     )
     if mistake["type"] == "too_long":
-        fix = f"{mistake['ctx']['actual_length'] or 'these'} items are too many; the limit is {mistake['ctx']['max_length']:,}"
+        fix = f"too many items; the limit is {mistake['ctx']['max_length']:,}"
     else:
         fix = _FIXES.get(
             mistake["type"], mistake["msg"].removeprefix("Value error, ").replace("Input should", "it must")

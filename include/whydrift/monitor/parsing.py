@@ -32,14 +32,14 @@ def parse_yaml(content: bytes) -> Any:
         lines = sorted({mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark})
         raise WhydriftError(
             f"line {' to '.join(map(str, lines))} is not valid YAML: {error.problem}. Indent with spaces, not tabs; "
-            "put an ordinary space after each colon; put 'single quotes' around text that holds { } [ ] * \\ or a colon."
+            "put a plain space after each colon; put 'single quotes' around text that holds { } [ ] * \\ or a colon."
         ) from None
     except (yaml.YAMLError, UnicodeError):
         raise WhydriftError("this is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _check_events(content: bytes) -> None:
-    """Refuse repeated keys and runaway size before anything is built: a few aliases can stand for billions of values."""
+    """Refuse repeated keys and runaway size before anything is built: a few aliases can stand for billions."""
     values = 0
     sizes: dict[str | None, int] = {}
     opened: list[tuple[Any, int, list[str | None]]] = []  # each open collection: its start, `values` then, its items

@@ -215,8 +215,9 @@ class Monitor(OperationSettings, StructureSettings):
         for name in filter(_KEPT_NAME.fullmatch, self.column_names):
             yield f"`{name}`: whydrift uses this column name itself; rename the column"
         known = dict.fromkeys(self.column_names)
-        for key, name in [*(("columns", name) for name in self.columns), *(("mute", m.feature) for m in self.mute)]:
-            if name and name not in known:
+        muted = [("mute", mute.feature) for mute in self.mute if mute.feature]
+        for key, name in [("columns", name) for name in self.columns] + muted:
+            if name not in known:
                 yield f"`{key}`: the monitor has no column `{name}`; {suggestion(name, known)}"
                 return
         for name in self.features.categorical if isinstance(self.features, Features) else ():

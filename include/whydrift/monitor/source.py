@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote
 
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
@@ -15,8 +16,8 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 class Source(Section):
-    path: str | None = None
-    url: str | None = Field(None, repr=False)
+    path: str | None = Field(None, max_length=4096)
+    url: str | None = Field(None, max_length=4096, repr=False)
     connection: str | None = None
     table: str | None = None
     query: str | None = None
@@ -57,6 +58,8 @@ class Source(Section):
             raise ValueError("table and query go with url or connection; remove them, or remove path")
         if not self.path and bool(self.table) == bool(self.query):
             raise ValueError("a database needs exactly one of table and query")
+        if re.search(r"://[^/@]*\s.*@", self.url or self.path or ""):
+            raise ValueError("a user name or password in a URL cannot hold a space; write %20")
         if info.context and "folder" in info.context:
             self._folder = info.context["folder"]
         return self
@@ -72,6 +75,17 @@ class Source(Section):
             return redact(self.path)
         what = f"table {self.table}" if self.table else "the query"
         return f"{what} at {redact(self.url) if self.url else f'connection {self.connection}'}"
+
+    def cause(self, error: object) -> str:
+        """The gist of a library's error, without the variables' values or any part of the password."""
+        text, given = str(error).strip().partition("\n")[0], self.url or self.path or ""
+        values = [os.environ.get(name, "") for name in _VARIABLE.findall(given)]
+        # A password with @ in it is cut in two by the URL's parser, and the second half is quoted as the host.
+        password = re.search(r"://[^/:]*:(.*)@", _VARIABLE.sub(lambda match: os.environ.get(match[1], ""), given))
+        parts = [password[1], unquote(password[1]), *password[1].split("@")] if password else []
+        for secret in filter(None, values + parts):
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+        return text[:300].rstrip(". ")
 
 
 def expand(text: str) -> str:

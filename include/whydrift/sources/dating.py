@@ -1,6 +1,7 @@
 """Give each row its day, and keep the rows of the days that are wanted."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,7 +34,7 @@ class Calendar:
     clock: Clock
     days: DayRange | None
 
-    def date(self, batch: Batch) -> Batch:
+    def add_days(self, batch: Batch) -> Batch:
         """Add TIME and DAY. With a range, rows of other days leave, and those with no day leave as a problem."""
         table, name, problems = batch.table, self.clock.column, batch.problems
         times = self._times(batch)
@@ -58,7 +59,7 @@ class Calendar:
                     raise
         elif self.days and not batch.file_day:
             raise WhydriftError(
-                f"The source has no column {self.clock.column!r}. Set timestamp to the column that holds each row's time."
+                f"The source has no column {self.clock.column!r}. Set `timestamp` to the column of each row's time."
             )
         return pa.nulls(len(batch.table), WALL_CLOCK)
 

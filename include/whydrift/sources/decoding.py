@@ -34,7 +34,7 @@ class Decoder:
     def __call__(self, raw: Batch | pa.Table | pa.RecordBatch) -> dict[date | None, Rows]:
         """Takes a batch of a feed, or bare Arrow rows from elsewhere."""
         if not isinstance(raw, Batch):
-            raw = self.calendar.date(Batch(pick(pa.table(raw), Request(self.names).match(raw.column_names))))
+            raw = self.calendar.add_days(Batch(pick(pa.table(raw), Request(self.names).match(raw.column_names))))
         stored, spans = self._by_day(raw.table)
         table, faults, missing = self._typed(stored, raw)
         decoded = {}

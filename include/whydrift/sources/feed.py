@@ -36,15 +36,15 @@ class Feed:
         calendar = self.decode.calendar
         clock, days = calendar.clock, calendar.days
         categorical = frozenset(name for name, column in self.decode.columns.items() if column.kind == "categorical")
-        request = Request(self.decode.names, days and Window(clock.column, days, clock.timezone), categorical)
+        request = Request(self.decode.names, Window(clock, days) if days else None, categorical)
         undated: tuple[Problem, ...] = ()
         dated = None
         for batch in self.reader.read(request):
             try:
-                dated = calendar.date(batch)
+                dated = calendar.add_days(batch)
             except AmbiguousDate:
                 calendar = replace(calendar, clock=replace(clock, day_first=self._day_comes_first()))
-                dated = calendar.date(batch)
+                dated = calendar.add_days(batch)
             undated = merge_problems(undated + dated.problems)
             if len(dated.table):
                 yield replace(dated, problems=())
@@ -103,7 +103,7 @@ def open_log(
 ) -> Feed:
     """The rows of some days, or all rows. A source other than the monitor's own holds its own labels."""
     decoder = _decoder(monitor, columns, days)
-    if source is None and monitor.labels.source and monitor.target in columns:
+    if source is None and monitor.labels.source and monitor.target and monitor.target in columns:
         labels = index_labels(monitor, reader_for(monitor.labels.source), columns[monitor.target])
         decoder = replace(decoder, labels=labels)
     return Feed(reader_for(source or monitor.source), decoder)

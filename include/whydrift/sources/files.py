@@ -1,5 +1,8 @@
 """Read a source of files, in whatever mix of formats."""
 
+import lzma
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -50,7 +53,7 @@ class FileReader:
     def _files(self, request: Request) -> list[File]:
         window = request.window
         with self._explained(str(self.source)):
-            files = locate(self.source, window and file_days(window.days, window.timezone))
+            files = locate(self.source, file_days(window.days, window.clock.timezone) if window else None)
         # A folder may also hold notes and checksums.
         files = [
             file
@@ -73,12 +76,20 @@ class FileReader:
     def _explained(self, name: str) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError, pa.ArrowException) as error:
+        except (
+            OSError,
+            EOFError,
+            ValueError,
+            pa.ArrowException,
+            lzma.LZMAError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
             if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
                 raise WhydriftError(
                     f"{name} is not {self.source.encoding} text. Set the source's encoding, such as cp1252 or utf-16."
                 ) from None
-            cause = str(error).partition("\n")[0][:300].rstrip(". ")
             raise WhydriftError(
-                f"Cannot read {name}: {cause}. Check that it can be reached, and is not truncated or still being written."
+                f"Cannot read {name}: {self.source.cause(error)}. "
+                "Check that it can be reached, and is not truncated or still being written."
             ) from None

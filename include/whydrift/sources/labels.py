@@ -71,9 +71,7 @@ def _deliveries(
     for batch in reader.read(Request(names)):
         table = batch.table
         if absent := [name for name in names if name not in table.column_names]:
-            raise WhydriftError(
-                f"The labels in {monitor.labels.source} have no column {absent[0]!r}. Add or rename it."
-            )
+            raise WhydriftError(f"The labels in {monitor.labels.source} lack the column {absent[0]!r}. Add it.")
         keys, stored = id_keys(whole(table[monitor.id])), whole(table[monitor.target])
         typed = read_column(stored, target)
         values = typed.values.to_numpy()

@@ -1,7 +1,9 @@
 """Find the files that a path stands for, on disk or in an object store."""
 
+import lzma
 import os
 import re
+import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -27,25 +29,30 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 class File:
     filesystem: fs.FileSystem
     path: str
-    name: str  # for messages: the part of the path that no variable filled in
-    size: int
+    name: str  # for messages: short, and with no part that a variable filled in
     day: date | None
     in_folder: bool  # found by listing a folder, so it may be something other than data
 
     @property
     def extension(self) -> str:
         """Without any that stands for compression."""
-        name = self.path.lower()
-        return Path(Path(name).stem if self._compression else name).suffix[1:]
-
-    @property
-    def _compression(self) -> str | None:
-        return _COMPRESSIONS.get(Path(self.path.lower()).suffix)
+        name = Path(self.path.lower())
+        return (name.with_suffix("") if name.suffix in (*_COMPRESSIONS, ".xz", ".zip") else name).suffix[1:]
 
     def stream(self, encoding: str) -> pa.NativeFile:
         """The file's text, as UTF-8."""
-        stream = self.filesystem.open_input_stream(self.path, compression=self._compression)
-        return pa.transcoding_input_stream(stream, encoding, "utf-8")
+        return pa.transcoding_input_stream(self._bytes(), encoding, "utf-8")
+
+    def _bytes(self) -> pa.NativeFile:
+        suffix = Path(self.path.lower()).suffix
+        if suffix == ".zip":
+            archive = zipfile.ZipFile(self.filesystem.open_input_file(self.path))
+            members = [name for name in archive.namelist() if not name.startswith("__MACOSX/") and name[-1] != "/"]
+            if len(members) != 1:
+                raise WhydriftError(f"{self.name} holds {len(members)} files. Zip each alone, or unpack it.")
+            return pa.PythonFile(archive.open(members[0]), "r")
+        stream = self.filesystem.open_input_stream(self.path, compression=_COMPRESSIONS.get(suffix))
+        return pa.PythonFile(lzma.LZMAFile(stream), "r") if suffix == ".xz" else stream
 
     @property
     def partitions(self) -> dict[str, str | None]:
@@ -61,7 +68,7 @@ def locate(source: Source, days: DayRange | None) -> list[File]:
     if start.type == fs.FileType.NotFound:
         raise absent(source)
     return [
-        File(filesystem, info.path, info.path[len(root) + 1 :] or info.base_name, info.size, day, in_folder)
+        File(filesystem, info.path, info.path[len(root) + 1 :] or info.base_name, day, in_folder)
         for info, day, in_folder in _walk(filesystem, start, parts, days, None)
     ]
 

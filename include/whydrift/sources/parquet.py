@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 from whydrift.monitor import Source
 from whydrift.sources.locating import File
 from whydrift.sources.reading import Request, Window, batch_rows, blank_table, pick
-from whydrift.sources.times import Clock
 
 _BUFFER_BYTES = 2**18  # for each column; without one, Arrow holds a whole row group
 
@@ -24,7 +23,7 @@ def read_parquet(file: File, source: Source, request: Request) -> Iterator[pa.Ta
             return
         leaves = {metadata.schema.column(at).path: at for at in range(metadata.num_columns)}
         groups = list(range(metadata.num_row_groups))
-        if (window := request.window) and (time := names.get(window.column)) in leaves:
+        if (window := request.window) and (time := names.get(window.clock.column)) in leaves:
             kind = schema.field(time).type
             groups = [at for at in groups if _may_hold(metadata.row_group(at).column(leaves[time]), kind, window)]
         if not groups:
@@ -50,5 +49,5 @@ def _may_hold(chunk: pq.ColumnChunkMetaData, kind: pa.DataType, window: Window) 
         bounds = pa.array([statistics.min, statistics.max])
     except (OverflowError, ValueError):  # a year that Python's dates do not reach
         return True
-    days: list[date] = Clock(window.column, window.timezone).read(bounds).cast(pa.date32()).to_pylist()
+    days: list[date] = window.clock.read(bounds).cast(pa.date32()).to_pylist()
     return days[0] <= window.days.end and days[1] >= window.days.start

@@ -16,6 +16,12 @@ def reader_for(source: Source) -> Reader:
     return SqlReader(source)
 
 
-def read_table(source: Source) -> pa.Table:
-    """A whole source, as it is stored."""
-    return stack([batch.table for batch in reader_for(source).read(Request())])
+def read_table(source: Source, at_least: int | None = None) -> pa.Table:
+    """A source as it is stored: all of it, or its first rows."""
+    tables, rows = [], 0
+    for batch in reader_for(source).read(Request()):
+        tables.append(batch.table)
+        rows += len(batch.table)
+        if at_least and rows >= at_least:
+            break
+    return stack(tables)

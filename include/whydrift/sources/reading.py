@@ -12,6 +12,7 @@ import pyarrow as pa
 from whydrift.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.rows import Problem
+from whydrift.sources.times import Clock
 
 BATCH_ROWS = 131_072
 BATCH_BYTES = 64 * 2**20
@@ -25,9 +26,8 @@ def batch_rows(width: int) -> int:
 class Window:
     """The days that are wanted. A reader may give other rows too, and must give those that have no readable time."""
 
-    column: str
+    clock: Clock
     days: DayRange
-    timezone: str
 
 
 @dataclass(frozen=True)

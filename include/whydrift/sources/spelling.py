@@ -29,7 +29,7 @@ class _Forms:
         encoded = to_categories(stored, VERBATIM)
         text = encoded.dictionary.take(encoded.indices.unique().drop_null())
         kind = stored.type.value_type if pa.types.is_dictionary(stored.type) else stored.type
-        plain, pointed = (matches(text, rf"^(0|-?[1-9]\d*){end}$").any() for end in ("", r"\.0"))
+        plain, pointed = (bool(matches(text, rf"^(0|-?[1-9]\d*){end}$").any()) for end in ("", r"\.0"))
         if pa.types.is_floating(kind):
             plain, pointed = False, plain
         self.plain, self.pointed = self.plain or plain, self.pointed or pointed

@@ -11,6 +11,8 @@ from whydrift.errors import WhydriftError
 from whydrift.sources.values import matches, only, to_numbers, to_text
 
 WALL_CLOCK = pa.timestamp("us")
+EPOCH_SECONDS = (10**8, 10**10)  # 1973 to 2286: in that span the size of a number shows its unit
+TICKS_A_SECOND = (1, 10**3, 10**6, 10**9)
 _INSTANT = pa.timestamp("us", "UTC")
 
 _ZONED = r"(?i)\d:?\d\d(\.\d+)?\s*([ap]m\s*)?(z|utc|gmt|[+-]\d\d(:?\d\d)?)$"
@@ -55,9 +57,10 @@ class Clock:
 
     def _from_numbers(self, numbers: np.ndarray) -> pa.Array:
         """Time since 1970 in the unit that its size implies, 20240131, or a spreadsheet's count of days."""
-        to_microseconds = np.select([numbers >= 10.0**power for power in (17, 14, 11)], [1e-3, 1, 1e3], 1e6)
-        since_1970 = numbers * to_microseconds
-        times = self.read(_ticks(since_1970, (numbers >= 1e8) & (since_1970 < 1e16)).cast(_INSTANT))
+        least, most = EPOCH_SECONDS
+        fits = [(numbers >= float(least * ticks)) & (numbers < float(most * ticks)) for ticks in TICKS_A_SECOND]
+        to_microseconds = np.select(fits, [1e6 / ticks for ticks in TICKS_A_SECOND], np.nan)
+        times = self.read(_ticks(numbers * to_microseconds, ~np.isnan(to_microseconds)).cast(_INSTANT))
         if (serial := (numbers >= 20_000) & (numbers < 80_000)).any():
             times = pc.coalesce(times, _ticks(np.round((numbers - 25_569) * 86_400) * 1e6, serial).cast(WALL_CLOCK))
         if (compact := (numbers >= 19000101) & (numbers < 3e7)).any():

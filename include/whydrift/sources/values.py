@@ -20,7 +20,7 @@ _FLAGS = {"true": "1", "false": "0"}
 _NUMBER_FLAGS = {**_FLAGS, "yes": "1", "no": "0", "t": "1", "f": "0", "y": "1", "n": "0"}
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-_GROUPED = r"^[+-]?[1-9]\d{0,2}(([ ,'’\x{a0}\x{202f}]\d{3})+|(,\d\d)+,\d{3})(\.\d*)?(e-2)?$"
+_GROUPED = r"^[+-]?[1-9]\d{0,2}(([ ,'’]\d{3})+|(,\d\d)+,\d{3})(\.\d*)?(e-2)?$"
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -65,6 +65,10 @@ def to_numbers(stored: pa.Array) -> Typed:
             return Typed(_nan_for_null(stored.cast(pa.float64())))
         except pa.ArrowInvalid:
             pass
+        # Usually a few values are odd, and only those need the slow rules.
+        plain = matches(stored, _NUMBER)
+        odd = _by_distinct_value(only(stored, ~plain), _read_spelt_numbers)
+        return Typed(pc.coalesce(only(stored, plain).cast(pa.float64()), odd.values), odd.unreadable)
     return _by_distinct_value(stored, _read_spelt_numbers)
 
 
@@ -74,14 +78,15 @@ def _nan_for_null(numbers: pa.Array) -> pa.Array:
 
 def _read_spelt_numbers(distinct: pa.Array) -> Typed:
     """Numbers as people and spreadsheets write them: 1,234.5, 12%, $3, (4), yes."""
-    text = pc.utf8_trim_whitespace(to_text(distinct))
+    text = pc.utf8_trim_whitespace(pc.utf8_normalize(to_text(distinct), "NFKC"))
     absent = is_word(text, NULL_WORDS + DOUBTFUL_NULL_WORDS)
     text = _translate(text, _NUMBER_FLAGS)
     for pattern, replacement in (
         (r"^\((.*)\)$", r"-\1"),
+        (r"^([\d.,]+)-$", r"-\1"),
         ("−", "-"),
-        (r"[\s\x{a0}]*\p{Sc}[\s\x{a0}]*", ""),
-        (r"[\s\x{a0}]*%$", "e-2"),
+        (r"\s*\p{Sc}\s*", ""),
+        (r"\s*%$", "e-2"),
     ):
         text = pc.replace_substring_regex(text, pattern, replacement)
     text = pc.if_else(matches(text, _GROUPED), pc.replace_substring_regex(text, r"[^\d.e-]", ""), text)

@@ -1,0 +1,149 @@
+"""Check a monitor against its data, without touching a warehouse."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whydrift.days import yesterday
+from whydrift.errors import WhydriftError
+from whydrift.monitor import Monitor, Source
+from whydrift.monitor.section import suggestion
+from whydrift.pipeline.reading import columns_to_read
+from whydrift.rows import Column, Problem, categories, is_categorical, merge_problems, numbers
+from whydrift.sources import Feed, infer_columns, open_log, read_table
+from whydrift.sources.reading import Request
+from whydrift.tasks import task_of
+
+SMALL_REFERENCE = 1_000  # 100 rows a decile
+_MANY_VALUES = 1_000
+_HINTS = {
+    "probability": "It must be a probability, from 0 to 1.",
+    "binary": "Labels must be 1 or 0, true or false, or yes or no; for others, set `positive`.",
+    "class": "Each label must be one of the classes under `prediction`.",
+    "numeric": "If it holds categories, list it under `features.categorical`.",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    errors: tuple[str, ...]  # a run would fail, or mislead
+    warnings: tuple[str, ...]
+    reference_rows: int
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors
+
+
+@dataclass
+class _Survey:
+    """What the reference holds."""
+
+    rows: int = 0
+    known: Counter[str] = field(default_factory=Counter)
+    distinct: dict[str, set[object]] = field(default_factory=dict)  # enough of them to tell one, few and many
+    problems: tuple[Problem, ...] = ()
+
+    def add(self, table: pa.Table, name: str) -> None:
+        seen = self.distinct.setdefault(name, set())
+        if is_categorical(table, name):
+            codes, names = categories(table, name)
+            codes = codes[codes < len(names)]
+            self.known[name] += len(codes)
+            if len(seen) <= _MANY_VALUES:
+                seen.update(names.take(pc.unique(codes)[: _MANY_VALUES + 1]).to_pylist())
+        elif len(values := (column := numbers(table, name))[~np.isnan(column)]):
+            self.known[name] += len(values)
+            if len(seen) < 2:
+                seen.update((values.min(), values.max()))
+
+
+def check_monitor(monitor: Monitor) -> Check:
+    warnings = list(_misplaced_features(monitor))
+    days, source = monitor.reference.days, monitor.reference.source
+    try:
+        if errors := list(_absent_columns(monitor)):
+            return Check(tuple(errors), tuple(warnings), 0)
+        columns = columns_to_read(task_of(monitor), lambda names: infer_columns(monitor, names, days, source))
+        survey = _survey(open_log(monitor, columns, days, source))
+    except WhydriftError as error:
+        return Check((str(error),), tuple(warnings), 0)
+    if days and days.end > (latest := yesterday(monitor.timezone)):
+        errors.append(
+            f"The reference ends on {days.end}, which is not over. Set `reference.end` to {latest} or earlier."
+        )
+    if not survey.rows:
+        errors.append(f"The reference ({days or source}) has no rows. Set `reference` to days or a source with data.")
+    for problem in survey.problems:
+        out_of = problem.out_of or survey.rows
+        (errors if problem.count > out_of / 2 else warnings).append(_in_words(problem, out_of, columns))
+    if survey.rows:
+        warnings += _weaknesses(monitor, survey)
+    return Check(tuple(errors), tuple(warnings), survey.rows)
+
+
+def _misplaced_features(monitor: Monitor) -> Iterator[str]:
+    roles = {monitor.target: "target", monitor.id: "id", monitor.timestamp: "timestamp"}
+    roles |= dict.fromkeys(monitor.prediction_columns, "prediction")
+    for key, names in (("features", monitor.feature_names), ("context", monitor.context)):
+        for name in filter(roles.__contains__, names):
+            yield f"`{name}` is the {roles[name]}, and as a feature it would pass for a cause. Remove it from `{key}`."
+
+
+def _absent_columns(monitor: Monitor) -> Iterator[str]:
+    wanted: list[tuple[Source, list[str]]] = [
+        (monitor.source, [name for name in monitor.column_names if name != monitor.target or not monitor.labels.source])
+    ]
+    if reference := monitor.reference.source:
+        wanted.append((reference, [*monitor.feature_names, *monitor.prediction_columns]))
+    if (labels := monitor.labels.source) and monitor.id and monitor.target:
+        wanted.append((labels, [monitor.id, monitor.target]))
+    for source, names in wanted:
+        if stored := read_table(source, 1).column_names:  # a source with no rows yet shows no columns
+            present = Request(tuple(names)).match(stored)
+            absent = [name for name in names if name not in present]
+            yield from (f"{source} has no column `{name}`; {suggestion(name, stored)}" for name in absent[:20])
+
+
+def _survey(feed: Feed) -> _Survey:
+    survey = _Survey()
+    for batch in feed.batches():
+        for rows in feed.decode(batch).values():
+            survey.rows += len(rows.table)
+            survey.problems = merge_problems(survey.problems + rows.problems)
+            for name in feed.decode.columns:
+                survey.add(rows.table, name)
+    return survey
+
+
+def _in_words(problem: Problem, out_of: int, columns: Mapping[str, Column]) -> str:
+    share = f"{problem.count:,} of {out_of:,} rows"
+    if problem.kind == "missing":
+        return f"`{problem.column}` is absent from {share} of the reference. Add it there."
+    example = f", such as {problem.example!r}" if problem.example else ""
+    hint = _HINTS.get(columns[problem.column].kind, "") if problem.column in columns else "They belong to no day."
+    return f"`{problem.column}` cannot be read in {share}{example}. {hint}"
+
+
+def _weaknesses(monitor: Monitor, survey: _Survey) -> Iterator[str]:
+    if survey.rows < SMALL_REFERENCE:
+        yield (
+            f"The reference is too small: {survey.rows:,} rows. Give it at least {SMALL_REFERENCE:,}, "
+            "or chance will hide real changes."
+        )
+    if target := monitor.target:
+        if not survey.known[target]:
+            yield f"The reference has no labels in `{target}`, so performance cannot be judged. Use labelled days."
+        elif len(survey.distinct[target]) == 1:
+            yield "Every label in the reference is the same. Check `target` and `positive`, or use more days."
+    for name in monitor.feature_names:
+        if not survey.known[name]:
+            yield f"`{name}` is null throughout the reference, so any value will count as drift. Use days that have it."
+        elif len(survey.distinct[name]) == 1:
+            yield f"`{name}` has one value throughout the reference, so any other will count as drift."
+        elif len(survey.distinct[name]) > _MANY_VALUES:
+            yield f"`{name}` has over {_MANY_VALUES:,} categories; rare ones are pooled. If it is an id, remove it."
