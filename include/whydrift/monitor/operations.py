@@ -1,7 +1,39 @@
 """Settings for running a monitor in production."""
 
-from whydrift.monitor.section import Section
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from whydrift.monitor.section import Section, listed
+
+
+class Schedule(Section):
+    """When the DAG runs, and how patient it is."""
+
+    nightly: bool = True  # when false, the DAG runs only when something triggers it
+    hour: int = Field(4, ge=0, le=23)  # in the monitor's time zone; clocks change before 04:00
+    wait_hours: float = Field(6, ge=0, le=72)  # after that hour, for the day's first rows
+    check_minutes: float = Field(10, gt=0)
+    retries: int = Field(2, ge=0)
+    retry_minutes: float = Field(5, ge=0)
+
+
+class Retraining(Section):
+    enabled: bool = True
+    cool_down_days: int = Field(7, ge=0)
+    window_days: int = Field(90, ge=1, le=36_500)
 
 
 class OperationSettings(Section):
     """Top-level keys of the monitor file that shape no result."""
+
+    owner: str = Field("whydrift", min_length=1, max_length=100)
+    tags: tuple[Annotated[str, Field(min_length=1, max_length=100)], ...] = ()
+    schedule: Schedule = Schedule()
+    retraining: Retraining = Retraining()
+    notify: tuple[str, ...] = Field((), repr=False)  # Apprise URLs, each of which may hold ${VARIABLES}
+
+    @field_validator("notify", "tags", mode="before")
+    @classmethod
+    def _accept_one(cls, value: Any) -> Any:
+        return listed(value)

@@ -1,0 +1,1 @@
+"""whydrift under Airflow. Nothing that a DAG file imports from here loads a numeric library."""

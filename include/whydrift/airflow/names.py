@@ -1,0 +1,33 @@
+"""What Airflow calls a model's DAG, asset and report, and where it finds the monitor files."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+if TYPE_CHECKING:  # importing Airflow makes a home folder for it, which a caller outside it would not want
+    from airflow.sdk import Asset
+
+
+def monitors_folder() -> Path:
+    from airflow.sdk import conf
+
+    beside_dags = Path(conf.get("core", "dags_folder")).parent / "include" / "monitors"
+    return Path(os.environ.get("WHYDRIFT_MONITORS") or beside_dags)
+
+
+def dag_id(model: str) -> str:
+    """A valid name is kept as it is. Only that of a broken file can need mending."""
+    return "whydrift_" + re.sub(r"[^\w.-]|\.(?=\.)", "_", model)[:200]
+
+
+def retraining_asset(model: str) -> "Asset":
+    """Gets one event for each of the model's retraining requests. Schedule the DAG that retrains it on this."""
+    from airflow.sdk import Asset
+
+    return Asset(f"whydrift_retrain_{quote(model)}", group="whydrift")
+
+
+def report_path(model: str) -> str:
+    return f"/whydrift/models/{quote(model, safe='')}"

@@ -1,0 +1,45 @@
+"""`make airflow`: a local Airflow with the checkout's DAGs and plugin, on the folder that `whydrift demo` left."""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from whydrift.airflow.local import LocalAirflow, monitoring
+from whydrift.airflow.names import dag_id, report_path
+from whydrift.demo.story import LIVE, NAME
+from whydrift.errors import WhydriftError
+
+
+def serve(folder: Path, checkout: Path, port: int) -> None:
+    settings = monitoring(folder / "monitors", f"sqlite:///{folder}/whydrift.db") | {
+        "AIRFLOW__CORE__DAGS_FOLDER": str(checkout / "dags"),
+        "AIRFLOW__CORE__PLUGINS_FOLDER": str(checkout / "plugins"),
+        "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false",
+    }
+    airflow = LocalAirflow(folder / "live-airflow", settings, port)
+    print(f"Starting Airflow, which takes about a minute. Its logs are in {airflow.home}.", flush=True)
+    airflow.prepare()
+    with airflow.serving() as components:
+        print(
+            f"\nLog in at {airflow.url} as admin, with the password {airflow.passwords['admin']}\n"
+            f"The report is at {airflow.url}{report_path(NAME)}\n"
+            f"To see the model retrained, trigger {dag_id(NAME)} with the day {LIVE.end}, and watch retrain_{NAME}.\n"
+            "Press Ctrl-C to stop.",
+            flush=True,
+        )
+        while all(component.poll() is None for component in components):
+            time.sleep(1)
+        raise WhydriftError(f"A part of Airflow has stopped. See the logs in {airflow.home}.")
+
+
+if __name__ == "__main__":
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # so that no part of Airflow outlives the terminal
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            serve(Path(sys.argv[1]).absolute(), Path.cwd(), int(os.environ.get("AIRFLOW_PORT") or 8080))
+    except WhydriftError as error:
+        sys.exit(str(error))

@@ -1,0 +1,1 @@
+"""What follows a verdict: retraining requests, the tools that answer them, and notifications."""

@@ -1,0 +1,120 @@
+"""Start a new reference from a given day."""
+
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+
+from sqlalchemy import Connection, select
+
+from whydrift.days import ONE_DAY, DayRange, yesterday
+from whydrift.errors import WhydriftError
+from whydrift.monitor import Monitor
+from whydrift.monitor.schema import ReferenceSettings
+from whydrift.operations.requesting import broken_days
+from whydrift.operations.requests import supersede
+from whydrift.pipeline.references import References
+from whydrift.pipeline.stages import process
+from whydrift.rows import fingerprint
+from whydrift.sources import label_fingerprints
+from whydrift.tasks import task_of
+from whydrift.warehouse import Warehouse
+from whydrift.warehouse.history import read_verdicts
+from whydrift.warehouse.tables.results import performance
+from whydrift.warehouse.tables.state import baselines, days
+
+FEWEST_DAYS, MOST_DAYS = 7, 28  # of a reference that is chosen for the user: every weekday must be in it
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """From `day` on, the model is judged against the days from `first_day` to `last_day`."""
+
+    model: str
+    day: date
+    first_day: date
+    last_day: date
+    version: str
+    row_count: int
+    rejudged: int  # published days from `day` on
+
+
+def start_reference(monitor: Monitor, warehouse: Warehouse, day: date, chosen: DayRange | None) -> Baseline:
+    """Fits the reference first, so that nothing changes unless it can be fitted."""
+    model, chosen = monitor.name, chosen or _choose_days(monitor, warehouse, day)
+    _check(monitor, warehouse, chosen)
+    study = References(monitor, warehouse).study(ReferenceSettings(start=chosen.start, end=chosen.end))
+    with warehouse.writing(model) as connection:
+        connection.execute(baselines.delete().where(baselines.c.model == model, baselines.c.day == day))
+        connection.execute(baselines.insert().values(model=model, day=day, first_day=chosen.start, last_day=chosen.end))
+        supersede(connection, model, day, f"A new reference started on {day}.")
+        published = list(_labelled_shares(connection, model, DayRange(day, date.max)))
+    process(References(monitor, warehouse), published)
+    return Baseline(model, day, chosen.start, chosen.end, study.version, study.reference.scan.row_count, len(published))
+
+
+def _check(monitor: Monitor, warehouse: Warehouse, chosen: DayRange) -> None:
+    """Before the fit, since a reference is fitted only once and would keep what is wrong with it."""
+    if chosen.end > (latest := yesterday(monitor.timezone)):
+        raise WhydriftError(f"The new reference ends on {chosen.end}, which is not over yet. End it by {latest}.")
+    if not (logged := _logged_days(monitor, chosen)):
+        raise WhydriftError(f"The source has no rows for {chosen}. Give --start and --end of days that it holds.")
+    if _expects_labels(monitor, warehouse) and not any(logged.values()):
+        raise WhydriftError(f"No row of {chosen} has a label yet. Wait for them, or give an earlier --start and --end.")
+
+
+def _choose_days(monitor: Monitor, warehouse: Warehouse, day: date) -> DayRange:
+    """The longest sound stretch of the four weeks from the day, or of those before it if the log ends there."""
+    span = DayRange(day, min(day + (MOST_DAYS - 1) * ONE_DAY, yesterday(monitor.timezone)))
+    logged = _logged_days(monitor, span) if span else {}
+    began = span.start
+    with warehouse.reading() as connection:
+        if not logged:
+            span = DayRange.ending(min(day - ONE_DAY, yesterday(monitor.timezone)), MOST_DAYS)
+            logged = _logged_days(monitor, span)
+            # What is to count as normal is the state since the last change that called for action.
+            paged = [each for each in read_verdicts(connection, monitor.name, span) if each.incident_day and each.since]
+            began = paged[-1].since if paged else span.start  # type: ignore[assignment]
+        unsound = {*broken_days(connection, monitor.name, span), *_days_of_older_versions(connection, monitor, span)}
+        shares = _labelled_shares(connection, monitor.name, span)
+    if _expects_labels(monitor, warehouse):
+        unsound |= {each for each, labelled in logged.items() if not labelled}
+        unsound |= {each for each, share in shares.items() if share < max(shares.values()) / 2}
+    stretches = [list(run) for sound, run in groupby(logged, lambda d: d >= began and d not in unsound) if sound]
+    best = max(reversed(stretches), key=len, default=[])
+    if not best or len(DayRange(best[0], best[-1])) < FEWEST_DAYS:
+        found = f"only {DayRange(best[0], best[-1])}" if best else "no day"
+        raise WhydriftError(
+            f"A new reference needs {FEWEST_DAYS} days in a row of the model as it is now, with sound data and any "
+            f"labels in, but of {span} {found} qualifies. Try again later, or name its days with --start and --end."
+        )
+    return DayRange(best[0], best[-1])
+
+
+def _logged_days(monitor: Monitor, within: DayRange) -> dict[date, bool]:
+    """The days that have rows, and whether any of them has a label."""
+    digests = label_fingerprints(monitor, task_of(monitor).target_column, within)
+    return {day: digest != fingerprint(0) for day, digest in digests.items()}
+
+
+def _labelled_shares(connection: Connection, model: str, within: DayRange) -> dict[date, float]:
+    query = select(days.c.day, days.c.labelled_share).where(
+        days.c.model == model, days.c.day.between(within.start, within.end)
+    )
+    return {day: share or 0 for day, share in connection.execute(query)}
+
+
+def _expects_labels(monitor: Monitor, warehouse: Warehouse) -> bool:
+    labelled = select(days.c.day).where(days.c.model == monitor.name, days.c.labelled_count > 0).limit(1)
+    with warehouse.reading() as connection:
+        return bool(monitor.target and connection.scalar(labelled))
+
+
+def _days_of_older_versions(connection: Connection, monitor: Monitor, within: DayRange) -> set[date]:
+    """The days on which a version served that no longer did on the last one."""
+    column = performance.c
+    query = select(column.day, column.model_version).distinct()
+    query = query.where(column.model == monitor.name, column.day.between(within.start, within.end))
+    served = connection.execute(query.where(column.model_version.is_not(None), column.scored_count > 0)).all()
+    last = max((day for day, _ in served), default=None)
+    serving = {version for day, version in served if day == last}
+    return {day for day, version in served if version not in serving}
