@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 PIN := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --fork-strategy fewest \
 	--no-annotate --custom-compile-command "make requirements"
 
-.PHONY: demo test lint airflow compose requirements migration
+.PHONY: demo test lint airflow compose requirements migration benchmark-speed
 
 demo: .venv/installed
 	$(BIN)/whydrift demo
@@ -24,6 +24,9 @@ airflow: .venv/installed | .demo/monitors
 
 compose: .env
 	docker compose up --build --wait
+
+benchmark-speed: .venv/installed-dev
+	$(BIN)/python -m benchmarks.speed
 
 # After a change to the dependencies in pyproject.toml. Pins that still fit are kept.
 requirements: | $(BIN)/uv
