@@ -1,0 +1,138 @@
+"""The charts and tables that need no interaction. Each function gives nothing where it does not apply."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from whydrift.findings import Row
+from whydrift.report.history import History, grouped
+from whydrift.report.performance import conditions_of, headline_rows, is_worse
+from whydrift.report.wording import clipped, counted, figure, long_day, metric_title, percent, rounded
+
+TOP_FEATURES, MOST_WEEKS, MOST_ROWS, MOST_VERSIONS = 10, 13, 20, 4
+IMPORTANCE_BASES = {
+    "labels": "From a model refitted on each week's labelled rows.",
+    "score": "From a surrogate of the score, since there are too few labels.",
+    "supplied": "As supplied by the model's owners.",
+    "coefficients": "From the supplied coefficients.",
+}
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A table cell that stands out."""
+
+    word: str
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    kind: str  # `table`, `note`, or a chart that static/page.js knows
+    data: Row
+    note: str = ""
+    wide: bool = False
+
+
+def chart(kind: str, title: str, note: str = "", wide: bool = False, **data: Any) -> Panel:
+    return Panel(title, kind, data | {"title": title}, note, wide)
+
+
+def table(
+    title: str, titles: Sequence[str], rows: Sequence[Sequence[object]], note: str = "", wide: bool = False
+) -> Panel:
+    """A title that starts with `>` heads a column of figures."""
+    if len(rows) > MOST_ROWS:
+        note = f"{note} The first {MOST_ROWS} of {len(rows):,} rows.".strip()
+    return Panel(title, "table", {"titles": titles, "rows": rows[:MOST_ROWS]}, note, wide)
+
+
+def mix_and_rate(history: History) -> Iterator[Panel]:
+    today, past = next(iter(history.today("loss_changes")), {}), history.past("loss_changes")
+    note = "Not computed for this day: it needs enough labelled rows."
+    if today.get("mix") is not None and today["rate"] is not None:
+        note = (
+            f"{metric_title(today['metric'])} went from {figure(today['reference_loss'])} to {figure(today['loss'])}: "
+            f"{figure(today['mix'], '+')} from which cases arrived (mix), "
+            f"and {figure(today['rate'], '+')} from how the same cases went (rate)."
+        )
+        if not history.days:
+            yield chart("bars", "Mix and rate", note, rows=[("Mix", today["mix"]), ("Rate", today["rate"])])
+    if rate := history.line(past, "rate"):
+        yield chart("split", "Change in loss: mix and rate", note, wide=True, mix=history.line(past, "mix"), rate=rate)
+
+
+def calibration(history: History) -> Iterator[Panel]:
+    bands = history.today("calibration")
+    if rows := [(rounded(row["mean_score"]), rounded(row["positive_rate"]), row["row_count"]) for row in bands]:
+        yield chart("calibration", "Calibration", "Above the diagonal, the model scores too low.", rows=rows)
+
+
+def model_versions(history: History) -> Iterator[Panel]:
+    rows = [row for row in headline_rows(history) if row["model_version"] is not None]
+    rows.sort(key=lambda row: -(row["scored_count"] or 0))
+    versions = sorted(list(grouped(rows, "model_version"))[:MOST_VERSIONS])
+    if len(versions) < 2:
+        return
+    own = {row["model_version"]: conditions_of(row) for row in rows if len(conditions_of(row)) == 1}
+    by_segment: dict[frozenset, dict[str, object]] = {frozenset(): {}}
+    for row in rows:
+        text = f"{figure(row['value'])} ({counted(row['row_count'], 'row')})"
+        cells = by_segment.setdefault(conditions_of(row) - own[row["model_version"]], {})
+        cells[row["model_version"]] = Flag("worse", text) if is_worse(row) else text
+    lines = [
+        [_segment_name(conditions), *(cells.get(version, "no rows") for version in versions)]
+        for conditions, cells in by_segment.items()
+    ]
+    titles = ["Segment", *(f">{clipped(version)}" for version in versions)]
+    yield table(f"{metric_title(rows[0]['metric'])} by model version", titles, lines, wide=len(versions) > 2)
+
+
+def _segment_name(conditions: frozenset) -> str:
+    names = (f"{column} = {'null' if value is None else clipped(value)}" for column, value in sorted(conditions))
+    return " and ".join(names) or "All rows"
+
+
+def importance(history: History) -> Iterator[Panel]:
+    weeks = grouped(history.past("feature_importance"), "day")
+    latest = weeks[max(weeks)] if weeks else history.today("feature_importance")
+    if not latest:
+        return
+    when = f" in the week to {long_day(max(weeks))}" if weeks else ""
+    ranks = {
+        day: {row["feature"]: row["rank"] for row in weeks[day] if row["rank"] and row["rank"] <= TOP_FEATURES}
+        for day in list(weeks)[-MOST_WEEKS:]
+    }
+    names = dict.fromkeys(name for week in reversed(ranks.values()) for name in sorted(week, key=week.__getitem__))
+    if len(ranks) > 1 and names:
+        lines = [{"name": name, "ranks": [week.get(name) for week in ranks.values()]} for name in names]
+        top = max(map(len, ranks.values()))
+        yield chart("ranks", "The top ten, week by week", weeks=list(map(str, ranks)), lines=lines, top=top)
+    ranked = sorted((row for row in latest if row["rank"]), key=lambda row: row["rank"])
+    if not ranked:
+        yield Panel(f"Importance{when}", "note", {}, f"Not computed: {latest[0]['reason']}.")
+        return
+    rows = [
+        (row["rank"], row["feature"], percent(row["share"]), row["reference_rank"] or "–", _rank_change(row))
+        for row in ranked
+        if row["rank"] <= TOP_FEATURES or row["change"]
+    ]
+    titles = [">Rank", "Feature", ">Share", ">Was", ""]
+    yield table(f"Importance{when}", titles, rows, IMPORTANCE_BASES.get(ranked[0]["basis"], ""))
+
+
+def _rank_change(row: Row) -> Flag | str:
+    return (
+        Flag(row["change"], f"swapped with {row['counterpart']}" if row["counterpart"] else "") if row["change"] else ""
+    )
+
+
+def data_problems(history: History) -> Iterator[Panel]:
+    # The stored example is left out: it is one row's value, and the page holds aggregates only.
+    rows = [
+        (row["column_name"], row["kind"].replace("_", " "), f"{row['row_count']:,} of {row['out_of']:,}")
+        for row in history.today("data_problems")
+    ]
+    if rows:
+        yield table("Problems in reading the rows", ["Column", "Problem", ">Rows"], rows)
