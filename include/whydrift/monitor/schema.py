@@ -182,7 +182,7 @@ class Monitor(OperationSettings, StructureSettings):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
-        for mistake in (*self._prediction_mistakes(), *self._column_mistakes()):
+        for mistake in (*self._prediction_mistakes(), *self._column_mistakes(), *self._engine_mistakes()):
             raise ValueError(mistake)
         return self
 
@@ -203,6 +203,14 @@ class Monitor(OperationSettings, StructureSettings):
             yield "`labels`: they are joined by id; set both `id` and `target` to columns of the labels' source"
         if self.labels.timestamp and not self.labels.source:
             yield "`labels.timestamp`: this is a column of the labels' own source; add `labels.source`"
+
+    def _engine_mistakes(self) -> Iterator[str]:
+        nightly = {"source": self.source, "labels.source": self.labels.source}
+        for key, source in (nightly | {"reference.source": self.reference.source}).items():
+            if source and source.spark_table and self.engine != "spark":
+                yield f"`{key}.spark_table`: only Spark reads it; add `engine: spark`"
+            if source and (source.url or source.connection) and self.engine == "spark" and key in nightly:
+                yield f"`{key}`: Spark reads a path or a spark_table; give one, or remove `engine: spark`"
 
     def _column_mistakes(self) -> Iterator[str]:
         if not self.feature_names:

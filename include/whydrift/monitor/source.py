@@ -19,6 +19,7 @@ class Source(Section):
     path: str | None = Field(None, max_length=4096)
     url: str | None = Field(None, max_length=4096, repr=False)
     connection: str | None = None
+    spark_table: str | None = None
     table: str | None = None
     query: str | None = None
     format: Literal["parquet", "csv", "jsonl"] | None = None
@@ -52,11 +53,12 @@ class Source(Section):
 
     @model_validator(mode="after")
     def _one_place(self, info: ValidationInfo) -> Self:
-        if sum(map(bool, (self.path, self.url, self.connection))) != 1:
-            raise ValueError("give exactly one of path, url and connection")
-        if self.path and (self.table or self.query):
-            raise ValueError("table and query go with url or connection; remove them, or remove path")
-        if not self.path and bool(self.table) == bool(self.query):
+        if sum(map(bool, (self.path, self.url, self.connection, self.spark_table))) != 1:
+            raise ValueError("give exactly one of path, url, connection and spark_table")
+        database = self.url or self.connection
+        if not database and (self.table or self.query):
+            raise ValueError("table and query go with url or connection; remove them, or name a database")
+        if database and bool(self.table) == bool(self.query):
             raise ValueError("a database needs exactly one of table and query")
         if re.search(r"://[^/@]*\s.*@", self.url or self.path or ""):
             raise ValueError("a user name or password in a URL cannot hold a space; write %20")
@@ -73,6 +75,8 @@ class Source(Section):
         """The source as the monitor file has it, with no variable expanded and no secret."""
         if self.path:
             return redact(self.path)
+        if self.spark_table:
+            return f"Spark table {self.spark_table}"
         what = f"table {self.table}" if self.table else "the query"
         return f"{what} at {redact(self.url) if self.url else f'connection {self.connection}'}"
 

@@ -12,6 +12,7 @@ from whydrift.days import yesterday
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
 from whydrift.monitor.section import suggestion
+from whydrift.operations import delivery
 from whydrift.pipeline.reading import columns_to_read
 from whydrift.rows import Column, Problem, categories, is_categorical, merge_problems, numbers
 from whydrift.sources import Feed, infer_columns, open_log, read_table
@@ -65,6 +66,9 @@ class _Survey:
 def check_monitor(monitor: Monitor) -> Check:
     warnings = list(_misplaced_features(monitor))
     days, source = monitor.reference.days, monitor.reference.source
+    warnings += (
+        f"`notify[{at}]`: {fault}" for at, url in enumerate(monitor.notify, 1) if (fault := delivery.check(url))
+    )
     try:
         if errors := list(_absent_columns(monitor)):
             return Check(tuple(errors), tuple(warnings), 0)
@@ -100,8 +104,6 @@ def _absent_columns(monitor: Monitor) -> Iterator[str]:
     ]
     if reference := monitor.reference.source:
         wanted.append((reference, [*monitor.feature_names, *monitor.prediction_columns]))
-    if (labels := monitor.labels.source) and monitor.id and monitor.target:
-        wanted.append((labels, [monitor.id, monitor.target]))
     for source, names in wanted:
         if stored := read_table(source, 1).column_names:  # a source with no rows yet shows no columns
             present = Request(tuple(names)).match(stored)

@@ -11,7 +11,7 @@ from whydrift.rows import DAY, NUMERIC, STAMP, Column, Problem, Rows, mix
 from whydrift.sources.dating import TIME, Calendar, example
 from whydrift.sources.identity import NO_ID, id_keys
 from whydrift.sources.labels import LabelIndex
-from whydrift.sources.reading import Batch, Request, pick
+from whydrift.sources.reading import Batch, Request, Window, pick
 from whydrift.sources.values import Typed, mask, read_column, whole
 
 
@@ -31,10 +31,16 @@ class Decoder:
         stored = [name for name in self.columns if not (self.labels and name == self.target)]
         return tuple(dict.fromkeys([*stored, self.calendar.clock.column, *([self.id] if self.id else [])]))
 
+    @property
+    def request(self) -> Request:
+        clock, days = self.calendar.clock, self.calendar.days
+        categorical = frozenset(name for name, column in self.columns.items() if column.kind == "categorical")
+        return Request(self.names, Window(clock, days) if days else None, categorical)
+
     def __call__(self, raw: Batch | pa.Table | pa.RecordBatch) -> dict[date | None, Rows]:
         """Takes a batch of a feed, or bare Arrow rows from elsewhere."""
         if not isinstance(raw, Batch):
-            raw = self.calendar.add_days(Batch(pick(pa.table(raw), Request(self.names).match(raw.column_names))))
+            raw = self.calendar.add_days(Batch(pick(pa.table(raw), self.request.match(raw.column_names))))
         stored, spans = self._by_day(raw.table)
         table, faults, missing = self._typed(stored, raw)
         decoded = {}

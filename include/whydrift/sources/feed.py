@@ -17,7 +17,7 @@ from whydrift.sources.decoding import Decoder
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.labels import index_labels
 from whydrift.sources.readers import reader_for
-from whydrift.sources.reading import BATCH_BYTES, Batch, Reader, Request, Window, batch_rows
+from whydrift.sources.reading import BATCH_BYTES, Batch, Reader, Request, batch_rows
 from whydrift.sources.times import AmbiguousDate, Clock, date_orders
 from whydrift.sources.values import VERBATIM, to_text, whole
 
@@ -26,6 +26,7 @@ from whydrift.sources.values import VERBATIM, to_text, whole
 class Feed:
     reader: Reader
     decode: Decoder
+    whole: bool = True  # false for one worker's share, which leaves `out_of_all` to the driver
 
     def batches(self) -> Iterator[Batch]:
         """Batches for `decode`. The last one tells of any rows that belong to no day."""
@@ -34,29 +35,30 @@ class Feed:
     def pieces(self) -> Iterator[Batch]:
         """The same rows as the reader gives them, so that no piece spans two files."""
         calendar = self.decode.calendar
-        clock, days = calendar.clock, calendar.days
-        categorical = frozenset(name for name, column in self.decode.columns.items() if column.kind == "categorical")
-        request = Request(self.decode.names, Window(clock, days) if days else None, categorical)
         undated: tuple[Problem, ...] = ()
         dated = None
-        for batch in self.reader.read(request):
+        for batch in self.reader.read(self.decode.request):
             try:
                 dated = calendar.add_days(batch)
             except AmbiguousDate:
-                calendar = replace(calendar, clock=replace(clock, day_first=self._day_comes_first()))
+                calendar = replace(calendar, clock=replace(calendar.clock, day_first=self._day_comes_first()))
                 dated = calendar.add_days(batch)
             undated = merge_problems(undated + dated.problems)
             if len(dated.table):
                 yield replace(dated, problems=())
         if dated and undated:
-            # Out of the whole source, so that the share is the same whichever days are read.
-            total = self.reader.count()
-            if undated[0].count == total:
-                raise WhydriftError(
-                    f"No time in {clock.column} can be read; one is {undated[0].example!r}. Set timestamp to the "
-                    "column of times, or timestamp_format to their format, such as '%d/%m/%Y %H:%M'."
-                )
-            yield Batch(dated.table[:0], problems=tuple(replace(problem, out_of=total) for problem in undated))
+            yield Batch(dated.table[:0], problems=self.out_of_all(undated) if self.whole else undated)
+
+    def out_of_all(self, undated: tuple[Problem, ...]) -> tuple[Problem, ...]:
+        """Rows with no day, out of the whole source: their share is then the same whichever days are read."""
+        total = self.reader.count() if undated else 0
+        if undated and undated[0].count == total:
+            example = f"; one is {undated[0].example!r}" if undated[0].example else ""
+            raise WhydriftError(
+                f"No time in `{undated[0].column}` can be read{example}. Set `timestamp` to the column of times, "
+                "or `timestamp_format` to their format, such as '%d/%m/%Y %H:%M'."
+            )
+        return tuple(replace(problem, out_of=total) for problem in undated)
 
     def _day_comes_first(self) -> bool | None:
         """What the source's other dates show: 13/01/2024 settles 01/02/2024. None if they show nothing, or both."""
@@ -102,19 +104,19 @@ def open_log(
     monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
 ) -> Feed:
     """The rows of some days, or all rows. A source other than the monitor's own holds its own labels."""
-    decoder = _decoder(monitor, columns, days)
+    decoder = decoder_for(monitor, columns, days)
     if source is None and monitor.labels.source and monitor.target and monitor.target in columns:
-        labels = index_labels(monitor, reader_for(monitor.labels.source), columns[monitor.target])
+        labels = index_labels(monitor, reader_for(monitor.labels.source, may_be_empty=True), columns[monitor.target])
         decoder = replace(decoder, labels=labels)
     return Feed(reader_for(source or monitor.source), decoder)
 
 
 def open_frame(monitor: Monitor, columns: Mapping[str, Column], data: Any) -> Feed:
     """All the rows of a pandas data frame or an Arrow table."""
-    return Feed(FrameReader(data), _decoder(monitor, columns, None))
+    return Feed(FrameReader(data), decoder_for(monitor, columns, None))
 
 
-def _decoder(monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None) -> Decoder:
+def decoder_for(monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None) -> Decoder:
     calendar = Calendar(Clock(monitor.timestamp, monitor.timezone, monitor.timestamp_format), days)
     verbatim = {
         name: replace(columns[name], choices=VERBATIM)

@@ -15,7 +15,7 @@ from whydrift.sources.csv import read_csv
 from whydrift.sources.dating import file_days
 from whydrift.sources.jsonl import read_jsonl
 from whydrift.sources.locating import File, absent, locate
-from whydrift.sources.parquet import read_parquet
+from whydrift.sources.parquet import read_parquet, split_parquet
 from whydrift.sources.reading import Batch, Request
 
 _READERS: dict[str, Callable[[File, Source, Request], Iterator[pa.Table]]] = {
@@ -33,9 +33,11 @@ _FORMATS = {
 @dataclass(frozen=True)
 class FileReader:
     source: Source
+    share: File | None = None  # if given, all that this reader reads
+    may_be_empty: bool = False  # whether a folder with no file in it yet is in order
 
     def read(self, request: Request) -> Iterator[Batch]:
-        for file in self._files(request):
+        for file in [self.share] if self.share else self._files(request):
             # Any row of a {day} file may count on that day, whatever its time.
             within = Request(request.names, None, request.categorical) if file.day else request
             partitions = file.partitions
@@ -50,6 +52,14 @@ class FileReader:
     def count(self) -> int:
         return sum(len(batch.table) for batch in self.read(Request(())))
 
+    def split(self, request: Request) -> list["FileReader"]:
+        """Readers that give the same rows between them, and can be sent to other machines."""
+        shares = []
+        for file in self._files(request):
+            with self._explained(file.name):
+                shares += split_parquet(file) if self._format(file) == "parquet" else [file]
+        return [FileReader(self.source, share) for share in shares]
+
     def _files(self, request: Request) -> list[File]:
         window = request.window
         with self._explained(str(self.source)):
@@ -60,7 +70,7 @@ class FileReader:
             for file in files
             if not file.in_folder or self.source.format or (file.extension in _FORMATS and file.extension != "txt")
         ]
-        if not files and "{day}" not in (self.source.path or ""):
+        if not (files or self.may_be_empty or "{day}" in (self.source.path or "")):
             raise absent(self.source)
         return files
 

@@ -1,6 +1,5 @@
 """Labels that come from a source of their own."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +8,10 @@ import pyarrow as pa
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.rows import Column
-from whydrift.sources.dating import example
 from whydrift.sources.identity import NO_ID, id_keys
 from whydrift.sources.reading import Reader, Request
 from whydrift.sources.times import Clock
-from whydrift.sources.values import Typed, read_column, whole
+from whydrift.sources.values import Typed, read_column, to_text, whole
 
 _CONFLICT = "two different labels for one id"
 
@@ -25,6 +23,7 @@ class LabelIndex:
     keys: np.ndarray  # sorted
     values: np.ndarray  # NaN where the label cannot be used
     reasons: dict[int, str]  # for each key whose label cannot be used
+    names: tuple[str, ...] | None = None  # for a categorical target, whose values are positions among these
 
     def join(self, keys: np.ndarray) -> tuple[Typed, pa.Array]:
         """Each row's label, and for the rows whose label is unusable, why."""
@@ -36,55 +35,81 @@ class LabelIndex:
             found = self.keys[position] == keys
             values[found] = self.values[position[found]]
             unusable = found & np.isnan(values)
+        labels = pa.array(values)
+        if self.names is not None:
+            positions = pa.array(values, from_pandas=True).cast(pa.int32())
+            labels = pa.DictionaryArray.from_arrays(positions, pa.array(self.names, pa.string()))
         if not unusable.any():
-            return Typed(pa.array(values)), pa.nulls(len(keys))
+            return Typed(labels), pa.nulls(len(keys))
         reasons = np.full(len(keys), None)
         reasons[unusable] = [self.reasons.get(key, _CONFLICT) for key in keys[unusable].tolist()]
-        return Typed(pa.array(values), unusable), pa.array(reasons, pa.string())
+        return Typed(labels, unusable), pa.array(reasons, pa.string())
 
 
 def index_labels(monitor: Monitor, reader: Reader, target: Column) -> LabelIndex:
-    """Of several labels for one id the latest holds. If they still differ, none is used, and that is reported."""
-    reasons: dict[int, str] = {}
-    parts = list(_deliveries(monitor, reader, target, reasons))
-    if not parts:
-        return LabelIndex(np.empty(0, np.uint64), np.empty(0), {})
-    keys, values, times = (np.concatenate(column) for column in zip(*parts, strict=True))
-    del parts
-    order = np.argsort(keys)
-    keys, values = keys[order], values[order]
-    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-    if len(starts) == len(keys):
-        return LabelIndex(keys, values, reasons)
-    if len(times):
-        times = times[order]
-        values[times < np.repeat(np.maximum.reduceat(times, starts), np.diff(starts, append=len(keys)))] = np.nan
-    least, greatest = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
-    return LabelIndex(keys[starts], np.where(least == greatest, least, np.nan), reasons)
+    deliveries = _Deliveries(monitor, target)
+    for batch in reader.read(Request(deliveries.columns)):
+        deliveries.add(batch.table)
+    return deliveries.index()
 
 
-def _deliveries(
-    monitor: Monitor, reader: Reader, target: Column, reasons: dict[int, str]
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    delivered = monitor.labels.timestamp
-    names = tuple(name for name in (monitor.id, monitor.target, delivered) if name)
-    for batch in reader.read(Request(names)):
-        table = batch.table
-        if absent := [name for name in names if name not in table.column_names]:
-            raise WhydriftError(f"The labels in {monitor.labels.source} lack the column {absent[0]!r}. Add it.")
+class _Deliveries:
+    """Every label that was delivered, repeats included."""
+
+    def __init__(self, monitor: Monitor, target: Column) -> None:
+        self.monitor, self.target = monitor, target
+        self.columns = tuple(filter(None, (monitor.id, monitor.target, monitor.labels.timestamp)))
+        self.keys, self.values, self.times = [np.empty(0, np.uint64)], [np.empty(0)], [np.empty(0, np.int64)]
+        self.reasons: dict[int, str] = {}
+        self.positions: dict[str, int] = {}
+
+    def add(self, table: pa.Table) -> None:
+        monitor = self.monitor
+        if absent := [name for name in self.columns if name not in table.column_names]:
+            raise WhydriftError(f"The labels in {monitor.labels.source} lack the column `{absent[0]}`. Add it.")
         keys, stored = id_keys(whole(table[monitor.id])), whole(table[monitor.target])
-        typed = read_column(stored, target)
-        values = typed.values.to_numpy()
+        typed = read_column(stored, self.target)
+        values = self._as_numbers(typed.values)
         given = ~np.isnan(values)
-        if typed.unreadable is not None:
-            given |= typed.unreadable
-            for row in np.flatnonzero(typed.unreadable):
-                text = example(stored[row : row + 1]) or ""
-                reasons[int(keys[row])] = min(text, reasons.get(int(keys[row]), text))
+        if (unreadable := typed.unreadable) is not None:
+            given |= unreadable
+            for key, text in zip(
+                keys[unreadable].tolist(), to_text(stored.filter(unreadable)).to_pylist(), strict=True
+            ):
+                self.reasons[key] = min(text, self.reasons.get(key, text))
         given &= keys != NO_ID
-        times = np.empty(0, np.int64)
-        if delivered:
-            clock = Clock(delivered, monitor.timezone, monitor.timestamp_format)
-            times = clock.read(whole(table[delivered])).cast(pa.int64()).fill_null(0).to_numpy()[given]
-        if given.any():
-            yield keys[given], values[given], times
+        self.keys.append(keys[given])
+        self.values.append(values[given])
+        if delivered := monitor.labels.timestamp:
+            times = Clock(delivered, monitor.timezone, monitor.timestamp_format).read(whole(table[delivered]))
+            self.times.append(times.cast(pa.int64()).fill_null(0).to_numpy()[given])
+
+    def _as_numbers(self, labels: pa.Array) -> np.ndarray:
+        if self.target.kind == "categorical":
+            known = [self.positions.setdefault(name, len(self.positions)) for name in labels.dictionary.to_pylist()]
+            labels = pa.array(known, pa.float64()).take(labels.indices)
+        return labels.to_numpy(zero_copy_only=False)
+
+    def index(self) -> LabelIndex:
+        """Of several labels for one id the latest holds. If they still differ, none is used, and that is reported."""
+        keys = _drain(self.keys)
+        order = np.argsort(keys)
+        keys, values = keys[order], _drain(self.values)[order]
+        if (repeated := keys[1:] == keys[:-1]).any():
+            starts = np.flatnonzero(np.r_[True, ~repeated])
+            if self.monitor.labels.timestamp:
+                times = _drain(self.times)[order]
+                latest = np.repeat(np.maximum.reduceat(times, starts), np.diff(starts, append=len(keys)))
+                values[times < latest] = np.nan
+            least, greatest = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+            keys, values = keys[starts], np.where(least == greatest, least, np.nan)
+        return LabelIndex(
+            keys, values, self.reasons, tuple(self.positions) if self.target.kind == "categorical" else None
+        )
+
+
+def _drain(parts: list[np.ndarray]) -> np.ndarray:
+    """Frees the parts as it joins them."""
+    joined = np.concatenate(parts)
+    parts.clear()
+    return joined

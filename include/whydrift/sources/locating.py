@@ -32,6 +32,7 @@ class File:
     name: str  # for messages: short, and with no part that a variable filled in
     day: date | None
     in_folder: bool  # found by listing a folder, so it may be something other than data
+    row_groups: tuple[int, ...] | None = None  # of a Parquet file, where it is shared out
 
     @property
     def extension(self) -> str:

@@ -1,6 +1,7 @@
 """Stream a Parquet file, passing over the row groups that hold none of the wanted days."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ from whydrift.monitor import Source
 from whydrift.sources.locating import File
 from whydrift.sources.reading import Request, Window, batch_rows, blank_table, pick
 
+_SHARE_BYTES = 2**27
 _BUFFER_BYTES = 2**18  # for each column; without one, Arrow holds a whole row group
 
 
@@ -18,11 +20,11 @@ def read_parquet(file: File, source: Source, request: Request) -> Iterator[pa.Ta
         metadata = pq.read_metadata(handle)
         schema = metadata.schema.to_arrow_schema()
         names = request.match(schema.names)
+        groups = list(file.row_groups or range(metadata.num_row_groups))
         if not names:
-            yield blank_table(metadata.num_rows)
+            yield blank_table(sum(metadata.row_group(at).num_rows for at in groups))
             return
         leaves = {metadata.schema.column(at).path: at for at in range(metadata.num_columns)}
-        groups = list(range(metadata.num_row_groups))
         if (window := request.window) and (time := names.get(window.clock.column)) in leaves:
             kind = schema.field(time).type
             groups = [at for at in groups if _may_hold(metadata.row_group(at).column(leaves[time]), kind, window)]
@@ -36,8 +38,20 @@ def read_parquet(file: File, source: Source, request: Request) -> Iterator[pa.Ta
             pre_buffer=False,
         )
         for group in groups:
-            for batch in parquet.iter_batches(batch_rows(len(names)), [group], list(names.values())):
+            for batch in parquet.iter_batches(batch_rows(len(names)), [group], list(names.values()), use_threads=False):
                 yield pick(pa.Table.from_batches([batch]), names)
+
+
+def split_parquet(file: File) -> list[File]:
+    """The file as runs of row groups, each about the size of one worker's share."""
+    with file.filesystem.open_input_file(file.path) as handle:
+        metadata = pq.read_metadata(handle)
+    runs: dict[int, list[int]] = {}
+    offset = 0
+    for at in range(metadata.num_row_groups):
+        runs.setdefault(offset // _SHARE_BYTES, []).append(at)
+        offset += metadata.row_group(at).total_byte_size
+    return [replace(file, row_groups=tuple(run)) for run in runs.values()]
 
 
 def _may_hold(chunk: pq.ColumnChunkMetaData, kind: pa.DataType, window: Window) -> bool:

@@ -8,9 +8,13 @@ from whydrift.sources.reading import Reader, Request
 from whydrift.sources.values import stack
 
 
-def reader_for(source: Source) -> Reader:
+def reader_for(source: Source, may_be_empty: bool = False) -> Reader:
     if source.path:
-        return FileReader(source)
+        return FileReader(source, may_be_empty=may_be_empty)
+    if source.spark_table:
+        from whydrift.sources.spark import SparkTableReader  # PySpark is an extra
+
+        return SparkTableReader(source)
     from whydrift.sources.sql import SqlReader  # SQLAlchemy is slow to import
 
     return SqlReader(source)
