@@ -13,6 +13,7 @@ import pyarrow as pa
 
 DAY = "__day__"  # date32: the row's day in the monitor's time zone; null in a source with no times
 STAMP = "__stamp__"  # uint64, from the row's time and id: it tells apart rows whose other values are equal
+_FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,34 @@ def mix(values: np.ndarray) -> np.ndarray:
     return mixed
 
 
+def hash_text(text: pa.Array) -> np.ndarray:
+    """A 64-bit key for each value, none of them null. Eight bytes are mixed in at a time, for all the rows at once."""
+    if not len(text):
+        return np.empty(0, np.uint64)
+    _, offsets, data = (text := text.cast(pa.string())).buffers()
+    bounds = np.frombuffer(offsets, np.int32)[text.offset : text.offset + len(text) + 1]
+    padded = data.to_pybytes() + bytes(8)
+    words: np.ndarray = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))  # the word that starts at each byte
+    rows, starts, left = np.arange(len(text)), bounds[:-1], np.diff(bounds)
+    keys = mix(left.astype(np.uint64))
+    while len(rows):
+        keys[rows] = mix(keys[rows] ^ (words[starts] & _FIRST_BYTES[np.minimum(left, 8)]))
+        longer = left > 8
+        rows, starts, left = rows[longer], starts[longer] + 8, left[longer] - 8
+    return keys
+
+
 def label_digest(table: pa.Table, target: str) -> int:
     """A digest of the known labels. Digests of any split of the rows, in any order, add up to it modulo 2**64."""
-    labels = numbers(table, target)
-    known = ~np.isnan(labels)
-    return int(mix(numbers(table, STAMP)[known] ^ mix(labels[known] + 0.0)).sum())  # + 0.0 turns -0.0 into 0.0
+    if is_categorical(table, target):
+        codes, names = categories(table, target)
+        known = codes < len(names)
+        keys = hash_text(names)[codes[known]]
+    else:
+        labels = numbers(table, target)
+        known = ~np.isnan(labels)
+        keys = mix(labels[known] + 0.0)  # + 0.0 turns -0.0 into 0.0
+    return int(mix(numbers(table, STAMP)[known] ^ keys).sum())
 
 
 def fingerprint(digest: int) -> str:
