@@ -1,38 +1,52 @@
-"""Typed records as bytes, without pickle: JSON, with arrays in NumPy's format and tables in Arrow's."""
+"""Typed records as bytes, without pickle.
+
+A record is JSON. Its arrays (in NumPy's format) and tables (in Arrow's) follow the JSON, compressed, after a zero
+byte, and the JSON holds their positions. A record that has none is plain JSON text.
+"""
 
 import io
-from base64 import b64decode, b64encode
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
-from pydantic import ConfigDict, PlainSerializer, PlainValidator, TypeAdapter
+from pydantic import ConfigDict, PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationInfo
 
 T = TypeVar("T")
 
 
-def _write_array(array: np.ndarray) -> str:
-    np.save(buffer := io.BytesIO(), array, allow_pickle=False)
-    return b64encode(buffer.getvalue()).decode()
-
-
-def _write_table(table: pa.Table) -> str:
+def _arrow_bytes(table: pa.Table, compression: str | None = None) -> pa.Buffer:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
+    options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=False)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
         writer.write_table(table)
-    return b64encode(sink.getvalue()).decode()
+    return sink.getvalue()
+
+
+def _attach(value: np.ndarray | pa.Table, info: SerializationInfo) -> int:
+    attachments: Any = info.context
+    if isinstance(value, pa.Table):
+        attachments.append(memoryview(_arrow_bytes(value)))
+    else:
+        np.save(buffer := io.BytesIO(), value, allow_pickle=False)
+        attachments.append(buffer.getvalue())
+    return len(attachments) - 1
+
+
+def _attachment(position: int, info: ValidationInfo) -> bytes:
+    attachments: Any = info.context
+    return attachments[position].as_py()
 
 
 Array = Annotated[
     np.ndarray,
-    PlainValidator(lambda text: np.load(io.BytesIO(b64decode(text)), allow_pickle=False)),
-    PlainSerializer(_write_array),
+    PlainValidator(lambda position, info: np.load(io.BytesIO(_attachment(position, info)), allow_pickle=False)),
+    PlainSerializer(_attach),
 ]
 Table = Annotated[
     pa.Table,
-    PlainValidator(lambda text: pa.ipc.open_stream(b64decode(text)).read_all()),
-    PlainSerializer(_write_table),
+    PlainValidator(lambda position, info: pa.ipc.open_stream(_attachment(position, info)).read_all()),
+    PlainSerializer(_attach),
 ]
 
 
@@ -43,8 +57,14 @@ def _adapter(kind: Any) -> TypeAdapter:
 
 
 def to_bytes(record: Any) -> bytes:
-    return _adapter(record.__class__).dump_json((record,))[1:-1]
+    attachments: list[bytes] = []
+    text = _adapter(record.__class__).dump_json((record,), context=attachments)[1:-1]
+    if not attachments:
+        return text
+    return b"\0".join([text, _arrow_bytes(pa.table({"": pa.array(attachments, pa.large_binary())}), "lz4")])
 
 
 def from_bytes(kind: type[T], payload: bytes) -> T:
-    return _adapter(kind).validate_json(b"[%b]" % payload)[0]  # type: ignore[arg-type]
+    text, _, rest = payload.partition(b"\0")
+    attachments = pa.ipc.open_stream(rest).read_all()[0] if rest else None
+    return _adapter(kind).validate_json(b"[%b]" % text, context=attachments)[0]  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ from whydrift.analyses.study import Day, Study
 from whydrift.findings import Results, Row
 from whydrift.rows import categories, numbers
 from whydrift.scan import Scan
-from whydrift.scan.bins import CategoryBins, NumericBins
+from whydrift.scan.bins import CategoryBins, NumericBins, ordinary
 
 QUANTILES = {"p01": 0.01, "p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95, "p99": 0.99}
 COMMONEST = 5
@@ -31,9 +31,11 @@ def summarise(study: Study, day: Day) -> Results:
     rows = []
     for name, row in _describe(study, day.scan).items():
         bins, tally = study.reference.plan.bins[name], day.scan.columns[name]
-        novel = "unseen_count" if isinstance(bins, CategoryBins) else "out_of_range_count"
+        novel = {"out_of_range_count": tally.novel}
+        if isinstance(bins, CategoryBins):
+            novel = {"unseen_count": tally.novel} if bins.complete else {}
         beside = {f"reference_{key}": value for key, value in usual[name].items() if key != "reason"}
-        rows.append({"feature": name, "kind": bins.kind, novel: tally.novel} | row | beside)
+        rows.append({"feature": name, "kind": bins.kind} | novel | row | beside)
     return Results({"feature_stats": rows})
 
 
@@ -58,11 +60,17 @@ def _numeric(scan: Scan, name: str, bins: NumericBins) -> Row:
     if not moments.count:
         return row | {"reason": "no finite values"}
     row |= {"mean": moments.mean, "variance": moments.variance, "minimum": moments.minimum, "maximum": moments.maximum}
-    if len(ordinary := values[~np.isin(values, bins.special)]):
+    if len(ordered := ordinary(values, bins.special)):
         # NumPy's default quantiles, without sorting again.
-        places = np.array(list(QUANTILES.values())) * (len(ordinary) - 1)
-        row |= zip(QUANTILES, np.interp(places, np.arange(len(ordinary)), ordinary).tolist(), strict=True)
-    return row if moments.count > 1 else row | {"reason": "one finite value has no variance"}
+        places = np.array(list(QUANTILES.values())) * (len(ordered) - 1)
+        row |= zip(QUANTILES, np.interp(places, np.arange(len(ordered)), ordered).tolist(), strict=True)
+    else:
+        row["reason"] = "the finite values are too rare to sample for quantiles"
+    if moments.count == 1:
+        row["reason"] = "one finite value has no variance"
+    elif not np.isfinite(moments.squares):
+        row["reason"] = "the values are too large for a variance"
+    return row
 
 
 def _categorical(scan: Scan, name: str, bins: CategoryBins) -> Row:
@@ -70,11 +78,10 @@ def _categorical(scan: Scan, name: str, bins: CategoryBins) -> Row:
     names, counts = encoded.to_numpy(zero_copy_only=False), np.bincount(codes, minlength=len(encoded) + 1)[:-1]
     exact = dict(zip(bins.labels[: bins.named], scan.columns[name].counts.tolist(), strict=False))
     unseen = bins.level_of(encoded)[:-1] == -1
-    return {
-        "commonest": _commonest(names, counts, scan, exact),
-        "commonest_unseen": _commonest(names[unseen], counts[unseen], scan),
-        "reason": "categories have no mean",
-    }
+    row = {"commonest": _commonest(names, counts, scan, exact), "reason": "categories have no mean"}
+    if not bins.complete:
+        return row | {"reason": "categories have no mean, and the reference has too many to tell which are unseen"}
+    return row | {"commonest_unseen": _commonest(names[unseen], counts[unseen], scan)}
 
 
 def _commonest(values: np.ndarray, counts: np.ndarray, scan: Scan, exact: dict[str, int] | None = None) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 
 from whydrift.cores import in_threads
@@ -18,6 +19,7 @@ from whydrift.tasks import Task
 
 Decoded = Mapping[date | None, Rows]
 Scans = dict[date | None, Scan]
+Boosts = Mapping[date | None, np.ndarray]
 
 
 def columns_to_read(task: Task, infer: Callable[[Sequence[str]], Mapping[str, Column]]) -> dict[str, Column]:
@@ -30,17 +32,27 @@ def columns_to_read(task: Task, infer: Callable[[Sequence[str]], Mapping[str, Co
     return segments | dict(infer(undeclared) if undeclared else {}) | declared | task.columns
 
 
-def scan_batch(decoded: Decoded, task: Task, plan: Plan, sample_size: int, by_day: bool) -> Scans:
+def scan_batch(decoded: Decoded, task: Task, plan: Plan, sample_size: int, by_day: bool, boosts: Boosts) -> Scans:
     """By day, or all days together under None."""
     if not by_day and decoded:
         table = pa.concat_tables([rows.table for rows in decoded.values()], promote_options="permissive")
         decoded = {None: Rows(table, tuple(problem for rows in decoded.values() for problem in rows.problems))}
-    return {day: scan_rows(rows, task, plan, sample_size) for day, rows in decoded.items()}
+    return {day: scan_rows(rows, task, plan, sample_size, boosts.get(day)) for day, rows in decoded.items()}
 
 
 def scan_feed(feed: Feed, task: Task, plan: Plan, sample_size: int, by_day: bool = False) -> Scans:
-    scan = partial(scan_batch, task=task, plan=plan, sample_size=sample_size, by_day=by_day)
-    return merge_scans(in_threads(lambda batch: scan(feed.decode(batch)), feed.batches()))
+    def read(boosts: Boosts) -> Scans:
+        scan = partial(scan_batch, task=task, plan=plan, sample_size=sample_size, by_day=by_day, boosts=boosts)
+        return merge_scans(in_threads(lambda batch: scan(feed.decode(batch)), feed.batches()))
+
+    return _fairly(read)
+
+
+def _fairly(read: Callable[[Boosts], Scans]) -> Scans:
+    """Read once, or twice where some rows repeat so often that the first sample was unfair."""
+    scans = read({})
+    boosts = {day: needed for day, scan in scans.items() if (needed := scan.sample.needed_boosts()) is not None}
+    return read(boosts) if boosts else scans
 
 
 def scan_log(

@@ -9,8 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from whydrift.errors import WhydriftError
 from whydrift.monitor import ColumnSettings
 from whydrift.rows import categories, is_categorical, numbers
+from whydrift.scan.census import EVERYWHERE, CategoryCensus, Census, NumberCensus, count_categories
+from whydrift.scan.precision import highest_spelling, is_any_of, lowest_spelling, number_text
 from whydrift.stored import Array, Table
 
 NAMED_CATEGORIES = 50
@@ -18,8 +21,25 @@ RARE_SHARE, RARE_COUNT = 0.001, 5
 OPEN_ENDED_SHARE = 0.005
 
 
-def number_text(value: float) -> str:
-    return f"{value:.10g}"
+def special_numbers(settings: ColumnSettings) -> tuple[float, ...]:
+    try:
+        return tuple(dict.fromkeys(map(float, settings.special)))
+    except ValueError:
+        raise WhydriftError(
+            f"The special codes {list(settings.special)} are set for a numeric column, and not all are numbers. "
+            "Remove the text, or list the column under `features.categorical`."
+        ) from None
+
+
+def ordinary(values: np.ndarray, special: tuple[float, ...]) -> np.ndarray:
+    """The finite values that are not special codes."""
+    return values[np.isfinite(values) & ~is_any_of(values, special)]
+
+
+def cut_shares(settings: ColumnSettings, bins: int) -> np.ndarray:
+    """The quantiles that numeric bins need: the minimum, the cuts unless they are given, and the maximum."""
+    count = 1 if settings.edges else settings.bins or bins
+    return np.arange(count + 1) / count
 
 
 @dataclass(frozen=True)
@@ -33,32 +53,38 @@ class NumericBins:
     kind: Literal["numeric"] = "numeric"
 
     @classmethod
-    def fit(cls, values: np.ndarray, settings: ColumnSettings, bins: int) -> "NumericBins":
-        special = tuple(dict.fromkeys(map(float, settings.special)))
-        ordinary = np.sort(values[np.isfinite(values) & ~np.isin(values, special)])
-        cuts = np.array(settings.edges or (), float)
-        if not len(ordinary):
+    def fit(cls, census: NumberCensus, settings: ColumnSettings, bins: int) -> "NumericBins":
+        special, cuts = special_numbers(settings), np.array(settings.edges or (), float)
+        if not census.count:
             return cls(cuts, special, -np.inf, np.inf)
-        if settings.edges is None:
-            count = settings.bins or bins
-            cuts = np.unique(np.quantile(ordinary, np.arange(1, count) / count))
+        quantiles = census.quantiles(cut_shares(settings, bins))
+        if not settings.edges:
+            cuts = np.unique(quantiles[1:-1])
             # A value that would fill a bin by itself gets one, by a second cut just below it.
-            held = np.searchsorted(ordinary, cuts, "right") - np.searchsorted(ordinary, cuts, "left")
-            ties = cuts[held >= max(len(ordinary) / count, 2)]
+            ties = cuts[census.rows_holding(cuts) >= max(census.count / (len(quantiles) - 1), 2)]
             cuts = np.unique(np.concatenate([cuts, np.nextafter(ties, -np.inf)]))
-        return cls(cuts, special, float(ordinary[0]), float(ordinary[-1]))
+        return cls(cuts, special, lowest_spelling(float(quantiles[0])), highest_spelling(float(quantiles[-1])))
 
     @property
     def size(self) -> int:
         return len(self.cuts) + len(self.special) + 2
 
+    @cached_property
+    def limits(self) -> list[float]:
+        """The cuts that values are compared with: a value on a cut stays on its side at either precision."""
+        limits = [
+            np.nextafter(lowest_spelling(upper), -np.inf) if _is_tie(cut, upper) else highest_spelling(cut)
+            for cut, upper in self.bounds[1:]
+        ]
+        return np.maximum.accumulate(limits).tolist()
+
     def positions(self, table: pa.Table, name: str) -> np.ndarray:
         values = numbers(table, name)
         positions = np.zeros(len(values), np.int16)
-        for cut in self.cuts:
-            positions += values > cut
-        for position, code in enumerate(self.special, len(self.cuts) + 1):
-            positions[values == code] = position
+        for limit in self.limits:
+            positions += values > limit
+        for position, code in reversed(list(enumerate(self.special, len(self.cuts) + 1))):
+            positions[is_any_of(values, [code])] = position
         positions[np.isnan(values)] = self.size - 1
         return positions
 
@@ -68,7 +94,7 @@ class NumericBins:
 
     @cached_property
     def labels(self) -> list[str]:
-        is_tie = [np.nextafter(upper, -np.inf) == lower for lower, upper in self.bounds]
+        is_tie = [_is_tie(lower, upper) for lower, upper in self.bounds]
         labels = []
         for position, (lower, upper) in enumerate(self.bounds):
             before_tie = any(is_tie[position + 1 : position + 2])
@@ -76,6 +102,10 @@ class NumericBins:
             closing = ")" if before_tie or upper == np.inf else "]"
             labels.append(f"= {top}" if is_tie[position] else f"({number_text(lower)}, {top}{closing}")
         return [*labels, *(f"code {number_text(code)}" for code in self.special), "null"]
+
+
+def _is_tie(lower: float, upper: float) -> bool:
+    return bool(np.nextafter(upper, -np.inf) == lower)
 
 
 @dataclass(frozen=True)
@@ -88,24 +118,21 @@ class CategoryBins:
     levels: Table  # one column, `name`: the reference's categories, commonest first
     named: int
     open_ended: bool
+    complete: bool = True  # False when there were too many levels to keep, and these are a sample's
     kind: Literal["categorical"] = "categorical"
 
     @classmethod
-    def fit(cls, codes: np.ndarray, names: pa.Array, settings: ColumnSettings) -> "CategoryBins":
-        counted = pa.table(
-            {"name": names.cast(pa.string()), "count": np.bincount(codes, minlength=len(names) + 1)[:-1]}
-        )
-        counted = counted.filter(pc.field("count") > 0).sort_by([("count", "descending"), ("name", "ascending")])
-        counts = numbers(counted, "count")
+    def fit(cls, counted: pa.Table, settings: ColumnSettings, complete: bool = True) -> "CategoryBins":
+        counted = counted.sort_by([("count", "descending"), ("name", "ascending")])
+        counts, names = numbers(counted, "count"), counted["name"]
         # The share of values seen once estimates the chance that the next is new (Good, 1953).
-        open_ended = (counts == 1).sum() >= max(OPEN_ENDED_SHARE * len(codes), RARE_COUNT)
-        common = int((counts >= max(RARE_SHARE * len(codes), RARE_COUNT)).sum())
+        open_ended = (counts == 1).sum() >= max(OPEN_ENDED_SHARE * counts.sum(), RARE_COUNT)
+        common = int((counts >= max(RARE_SHARE * counts.sum(), RARE_COUNT)).sum())
         named = min(settings.bins, len(counts)) if settings.bins else min(common, NAMED_CATEGORIES)
-        special = [code if isinstance(code, str) else number_text(code) for code in settings.special]
-        own = list(dict.fromkeys(counted["name"][:named].to_pylist() + special))
-        rest = counted["name"].filter(pc.invert(pc.is_in(counted["name"], pa.array(own, pa.string()))))
-        levels = pa.concat_arrays([pa.array(own, pa.string()), *rest.chunks])
-        return cls(pa.table({"name": levels}), len(own), bool(open_ended))
+        special = [_as_level(code, names) for code in settings.special]
+        own = pa.array(list(dict.fromkeys(names[:named].to_pylist() + special)), pa.string())
+        levels = pa.concat_arrays([own, *names.filter(pc.invert(pc.is_in(names, own))).chunks])
+        return cls(pa.table({"name": levels}), len(own), bool(open_ended) or not complete, complete)
 
     @property
     def size(self) -> int:
@@ -130,10 +157,34 @@ class CategoryBins:
         return [*self.levels["name"][: self.named].to_pylist(), rare, "(unseen)", "null"]
 
 
+def _as_level(code: float | str, names: pa.ChunkedArray) -> str:
+    """A special code as the column spells it: -1 is "-1.0" among "2.0" and "3.0"."""
+    if isinstance(code, str):
+        return code
+    with_point = pc.any(pc.match_substring_regex(names, r"^-?\d+\.0$")).as_py() and code.is_integer()
+    return f"{code:.1f}" if with_point else number_text(code)
+
+
 Bins = NumericBins | CategoryBins
 
 
+def take_census(table: pa.Table, name: str, settings: ColumnSettings, resolution: int, focus: np.ndarray) -> Census:
+    if is_categorical(table, name):
+        return CategoryCensus.of(*categories(table, name))
+    return NumberCensus.of(ordinary(numbers(table, name), special_numbers(settings)), resolution, focus)
+
+
+def bins_from(census: Census, sample: pa.Table, name: str, settings: ColumnSettings, bins: int) -> Bins:
+    """The sample stands in for a census of too many categories."""
+    if isinstance(census, NumberCensus):
+        return NumericBins.fit(census, settings, bins)
+    if census.counted is not None:
+        return CategoryBins.fit(census.counted, settings)
+    return CategoryBins.fit(count_categories(*categories(sample, name)), settings, complete=False)
+
+
 def fit_bins(reference: pa.Table, name: str, settings: ColumnSettings, bins: int) -> Bins:
-    if is_categorical(reference, name):
-        return CategoryBins.fit(*categories(reference, name), settings)
-    return NumericBins.fit(numbers(reference, name), settings, bins)
+    """For a reference that is all in memory."""
+    return bins_from(
+        take_census(reference, name, settings, len(reference) + 1, EVERYWHERE), reference, name, settings, bins
+    )

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from whydrift.rows import categories, numbers
 from whydrift.scan.bins import Bins, CategoryBins, NumericBins
+from whydrift.scan.precision import is_any_of
 from whydrift.stored import Array
 
 
@@ -71,15 +72,15 @@ def _tally_categories(codes: np.ndarray, names: pa.Array, bins: CategoryBins) ->
 def _tally_numbers(values: np.ndarray, bins: NumericBins) -> ColumnTally:
     rows, special = len(values), []
     for code in bins.special:
-        is_code = values == code
+        is_code = is_any_of(values, [code])
         special.append(np.count_nonzero(is_code))
         values = values[~is_code]
     if np.isnan(lowest := values.min(initial=np.inf)):
-        values = values.compress(values == values)
+        values = values[values == values]
         lowest = values.min(initial=np.inf)
     highest = values.max(initial=-np.inf)
     # On a batch that fits the cache, one comparison for each cut is several times faster than a binary search.
-    at_most = [np.count_nonzero(values <= cut) for cut in bins.cuts.tolist()]
+    at_most = [np.count_nonzero(values <= limit) for limit in bins.limits]
     counts = np.array([*np.diff([0, *at_most, len(values)]), *special, rows - len(values) - sum(special)], np.int64)
     novel = np.count_nonzero(values < bins.minimum) if lowest < bins.minimum else 0
     novel += np.count_nonzero(values > bins.maximum) if highest > bins.maximum else 0

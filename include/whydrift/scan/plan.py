@@ -1,43 +1,53 @@
 """What the scan computes, as the reference fixed it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
-from whydrift.rows import CATEGORICAL, DAY, STAMP, Column, is_categorical, numbers
-from whydrift.scan.bins import Bins, fit_bins
+from whydrift.monitor import Monitor
+from whydrift.rows import DAY, STAMP, Column, is_categorical, numbers
+from whydrift.scan.bins import Bins, bins_from
+from whydrift.scan.census import Census
 from whydrift.stored import Array
 from whydrift.tasks import Task
 
 MOST_SEGMENT_VALUES = 25  # a numeric feature with more values than this is segmented by its bins
 
 
+def binned_columns(monitor: Monitor) -> list[str]:
+    return list(dict.fromkeys(monitor.feature_names + monitor.prediction_columns + monitor.context))
+
+
 @dataclass(frozen=True)
 class Plan:
     columns: dict[str, Column]  # all that is read
-    bins: dict[str, Annotated[Bins, Field(discriminator="kind")]]  # of features, predictions and context
-    binned_segments: tuple[str, ...]
-    fitted: dict[str, Array]  # by the task
+    bins: dict[str, Annotated[Bins, Field(discriminator="kind")]]  # of `binned_columns`
+    binned_segments: tuple[str, ...] = ()
+    fitted: dict[str, Array] = field(default_factory=dict)  # by the task
+    census: dict[str, Array] = field(default_factory=dict)  # only while a reference is fitted: each column's focus
+    census_resolution: int = 0
 
     @classmethod
-    def fit(cls, task: Task, columns: Mapping[str, Column], reference: pa.Table) -> "Plan":
+    def fit(cls, task: Task, columns: Mapping[str, Column], census: Mapping[str, Census], sample: pa.Table) -> "Plan":
         monitor = task.monitor
-        names = dict.fromkeys(monitor.feature_names + monitor.prediction_columns + monitor.context)
-        bins = {name: fit_bins(reference, name, monitor.settings_for(name), monitor.bins) for name in names}
+        bins = {
+            name: bins_from(census[name], sample, name, monitor.settings_for(name), monitor.bins) for name in census
+        }
         binned_segments = tuple(
             name
-            for name in names
+            for name in bins
             if any(name in grouping for grouping in monitor.groupings)
-            and not is_categorical(reference, name)
-            and len(np.unique(numbers(reference, name))) > MOST_SEGMENT_VALUES
+            and not is_categorical(sample, name)
+            and len(np.unique(numbers(sample, name))) > MOST_SEGMENT_VALUES
         )
-        return cls(dict(columns), bins, binned_segments, task.fit(reference))
+        return cls(dict(columns), bins, binned_segments, task.fit(sample))
 
     @property
     def schema(self) -> pa.Schema:
-        types = {name: pa.string() if column == CATEGORICAL else pa.float64() for name, column in self.columns.items()}
+        text = [name for name, column in self.columns.items() if column.kind == "categorical"]
+        types = dict.fromkeys(self.columns, pa.float64()) | dict.fromkeys(text, pa.string())
         return pa.schema(types | {DAY: pa.date32(), STAMP: pa.uint64()})

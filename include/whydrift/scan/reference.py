@@ -3,11 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from whydrift.errors import WhydriftError
+from whydrift.monitor import Monitor
 from whydrift.rows import Column
-from whydrift.scan.plan import Plan
+from whydrift.scan.bins import cut_shares
+from whydrift.scan.census import EVERYWHERE, Census, NumberCensus
+from whydrift.scan.plan import Plan, binned_columns
 from whydrift.scan.scanning import Scan
 from whydrift.tasks import Task
+
+Scanner = Callable[[Plan, int], Scan | None]  # reads the reference under a plan and a sample size; None for no rows
 
 
 def _rows_within(cells: int, columns: Mapping[str, Column], least: int, most: int) -> int:
@@ -24,23 +31,43 @@ class Reference:
     scan: Scan
 
 
-def fit_reference(task: Task, columns: Mapping[str, Column], scan: Callable[[Plan, int], Scan | None]) -> Reference:
-    """Two passes: one for the rows that place the bins, and one to count in them.
+def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> Reference:
+    """One pass takes a census, which places the bins, and the last one counts in them.
 
-    `scan` reads the reference's rows under a plan and a sample size, and gives None when there are none.
+    Between them, numbers that were too many for an exact census are read again, ever closer around the cuts.
     """
-    first = scan(Plan(dict(columns), {}, (), {}), _rows_within(12_000_000, columns, 20_000, 2_000_000))
-    if first is None or not first.row_count:
-        raise WhydriftError(
-            "The reference has no rows. Set `reference` to days that the source holds, or to a source of its own."
-        )
-    if absent := [name for name in task.monitor.feature_names if first.lacks(name)]:
+    monitor, size = task.monitor, 2 * day_sample_size(columns)
+    resolution = _rows_within(2_000_000, columns, 2**12, 2**17)
+    first = _read(scan, _census_of(columns, dict.fromkeys(binned_columns(monitor), EVERYWHERE), resolution), size)
+    if absent := [name for name in monitor.feature_names if first.lacks(name)]:
         raise WhydriftError(
             f"The reference has no column {', '.join(map(repr, absent))}. "
             "Correct `features`, or choose another reference."
         )
-    plan = Plan.fit(task, columns, first.sample.rows)
-    del first
-    second = scan(plan, 2 * day_sample_size(columns))
-    assert second is not None
-    return Reference(plan, second)
+    census = first.census
+    while focus := _focus(monitor, census):
+        wanted = {name: columns[name] for name in focus}
+        census |= _read(scan, _census_of(wanted, focus, 4 * resolution), 0).census
+    plan = Plan.fit(task, columns, census, first.sample.rows)
+    del first, census
+    return Reference(plan, _read(scan, plan, size))
+
+
+def _census_of(columns: Mapping[str, Column], focus: dict[str, np.ndarray], resolution: int) -> Plan:
+    return Plan(dict(columns), {}, census=focus, census_resolution=resolution)
+
+
+def _focus(monitor: Monitor, census: Mapping[str, Census]) -> dict[str, np.ndarray]:
+    return {
+        name: taken.focus(cut_shares(monitor.settings_for(name), monitor.bins))
+        for name, taken in census.items()
+        if isinstance(taken, NumberCensus) and not taken.is_exact
+    }
+
+
+def _read(scan: Scanner, plan: Plan, sample_size: int) -> Scan:
+    if (found := scan(plan, sample_size)) is None or not found.row_count:
+        raise WhydriftError(
+            "The reference has no rows. Set `reference` to days that the source holds, or to a source of its own."
+        )
+    return found

@@ -1,97 +1,149 @@
 """A bounded sample that depends on the rows alone, not on their order or their batches.
 
-Each row's key is a hash of its values, and the rows with the lowest keys are kept. Identical rows share a key, so
-they are kept once, with their number. Labelled rows get a quota of their own, since they may be few.
+Each row's key is a hash of its values, and the rows with the lowest keys are kept. Labelled rows get a quota of their
+own, since they may be few. Identical rows share a key, so they are kept once, with their number.
+
+That is fair unless a few rows repeat far more than the rest: such a row would either be missed or swamp the sample.
+A count of rows by hash bucket shows when that is so. The rows are then read again with boosts, which lower the keys
+in the crowded buckets, and each kept row is weighted by its number over its chance (Horvitz and Thompson, 1952).
 """
 
-import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-from pandas.util import hash_array
 
-from whydrift.rows import DAY, STAMP, categories, is_categorical, mix, numbers
+from whydrift.rows import DAY, STAMP, categories, hash_text, is_categorical, mix, numbers
 from whydrift.stored import Array, Table
 
 KEY = "__key__"
+BUCKETS = 2**15
+_CROWDED_SHARE = 0.01  # of the rows: from here on, repeats are worth a second reading
+_NO_LIMIT = 2**64 - 1
 _SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
-def _bits(table: pa.Table, name: str) -> np.ndarray:
-    if not is_categorical(table, name):
-        return numbers(table, name).view(np.uint64)
-    codes, names = categories(table, name)
-    hashes = hash_array(names.to_numpy(zero_copy_only=False), categorize=False)
-    return np.append(hashes, np.uint64(zlib.crc32(name.encode()))).take(codes)
-
-
-def _keys(table: pa.Table) -> np.ndarray:
-    keys = numbers(table, STAMP).copy()
+def _hashes(table: pa.Table) -> np.ndarray:
+    hashes = numbers(table, STAMP) + table[DAY].cast(pa.int32()).fill_null(0).to_numpy().astype(np.uint64)
+    bits = np.empty_like(hashes)
+    floats = bits.view(float)
     for name in sorted(set(table.column_names) - {DAY, STAMP}):
-        keys ^= _bits(table, name)
-        keys *= _SPREAD
-        keys ^= keys >> _HALF
-    return mix(keys)
-
-
-def _lowest(keys: np.ndarray, counts: np.ndarray, labelled: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The positions to keep, by ascending key, and the number of rows that each stands for."""
-    order = np.argsort(keys)
-    ordered = keys[order]
-    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(keys)])
-    distinct = order[starts]
-    keep = labelled[distinct]
-    keep &= keep.cumsum() <= size
-    keep[:size] = True
-    return distinct[keep], np.add.reduceat(counts[order], starts)[keep]
+        if is_categorical(table, name):
+            codes, names = categories(table, name)
+            np.append(hash_text(names.cast(pa.string())), _SPREAD).take(codes, out=bits, mode="clip")
+        else:
+            # Zero and NaN each have two signs, and not every format keeps them.
+            np.add(numbers(table, name), 0.0, out=floats)
+            if np.isnan(floats.min(initial=0)):
+                floats[np.isnan(floats)] = np.nan
+        hashes ^= bits
+        hashes *= _SPREAD
+        hashes ^= np.right_shift(hashes, _HALF, out=bits)
+    return mix(hashes)
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Use `rows` or `labelled_rows`. Both hold `KEY`, which identical rows share, and no id."""
+    """Use `rows` or `labelled_rows`. Both hold `KEY`, which identical rows share, and no id. Any prefix is fair too."""
 
-    distinct: Table
-    counts: Array
+    held: Table  # gathering rows is costly, so between merges this has some to spare, in any order
+    counts: Array  # this and the next two are by held row
     labelled: Array
+    boosts: Array
+    buckets: Array
     size: int
+    limits: tuple[int, int] = (_NO_LIMIT, _NO_LIMIT)  # the highest key that can be kept: of any row, of a labelled one
+    is_settled: bool = False  # none to spare, each row once, by ascending key
 
     @classmethod
-    def of(cls, table: pa.Table, labelled: np.ndarray, size: int) -> "Sample":
-        keys = _keys(table)
-        positions, counts = _lowest(keys, np.ones(len(keys), np.int64), labelled, size)
-        kept = table.drop_columns(STAMP).take(positions).append_column(KEY, pa.array(keys[positions]))
-        # Plain text, or the sample would keep each batch's whole dictionary alive.
-        plain = [
-            (f.name, pa.string() if f.name not in (DAY, KEY) and is_categorical(kept, f.name) else f.type)
-            for f in kept.schema
-        ]
-        return cls(kept.cast(pa.schema(plain)), counts, labelled[positions], size)
+    def of(cls, table: pa.Table, labelled: np.ndarray, size: int, boosts: np.ndarray | None = None) -> "Sample":
+        """`boosts` are the `needed_boosts` of an earlier reading."""
+        if not size:
+            table, labelled = table[:0], labelled[:0]
+        keys, ones = _hashes(table), np.ones(len(table), np.int64)
+        bucket = keys.view(np.int64) & BUCKETS - 1
+        if boosts is not None:
+            keys //= boosts[bucket].view(np.uint64)
+        held = table.drop_columns(STAMP).append_column(KEY, pa.array(keys))
+        boosted = ones if boosts is None else boosts[bucket]
+        return cls(held, ones, labelled, boosted, np.bincount(bucket, minlength=BUCKETS), size)
 
     def merge(self, other: "Sample") -> "Sample":
-        both = pa.concat_tables([self.distinct, other.distinct])
-        labelled = np.concatenate([self.labelled, other.labelled])
-        positions, counts = _lowest(
-            numbers(both, KEY), np.concatenate([self.counts, other.counts]), labelled, self.size
+        limits = min(self.limits[0], other.limits[0]), min(self.limits[1], other.limits[1])
+        parts = [part._within(limits) for part in (self, other)]
+        merged = Sample(
+            pa.concat_tables([part.held for part in parts]),
+            np.concatenate([part.counts for part in parts]),
+            np.concatenate([part.labelled for part in parts]),
+            np.concatenate([part.boosts for part in parts]),
+            self.buckets + other.buckets,
+            self.size,
+            limits,
         )
-        return Sample(both.take(positions), counts, labelled[positions], self.size)
+        return merged.settled() if len(merged.held) > 3 * self.size else merged
+
+    def _within(self, limits: tuple[int, int]) -> "Sample":
+        keys = numbers(self.held, KEY)
+        wanted = (keys <= limits[0]) | (self.labelled & (keys <= limits[1]))
+        return replace(self, held=_plain(self.held)) if wanted.all() else self._take(np.flatnonzero(wanted))
+
+    def _take(self, positions: np.ndarray) -> "Sample":
+        by_row = self.counts[positions], self.labelled[positions], self.boosts[positions]
+        return Sample(_plain(self.held.take(positions)), *by_row, self.buckets, self.size, self.limits)
+
+    def settled(self) -> "Sample":
+        if self.is_settled:
+            return self
+        keys = numbers(self.held, KEY)
+        order = np.argsort(keys)
+        keys = keys[order]
+        starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)])
+        quotas = np.arange(min(self.size, len(starts))), np.flatnonzero(self.labelled[order[starts]])[: self.size]
+        keep = np.zeros(len(starts), bool)
+        keep[quotas[0]] = keep[quotas[1]] = True
+        first, second = (int(keys[starts[quota[-1]]]) if 0 < len(quota) == self.size else _NO_LIMIT for quota in quotas)
+        counts = np.add.reduceat(self.counts[order], starts)[keep]
+        return replace(self._take(order[starts[keep]]), counts=counts, limits=(first, second), is_settled=True)
+
+    def needed_boosts(self) -> np.ndarray | None:
+        """By bucket, about how many ordinary rows its commonest one is worth. None when the sample is fair as it is."""
+        sample = self.settled()
+        if sample.limits[0] == _NO_LIMIT:
+            return None
+        repeats = int(np.median(sample.counts))
+        middle, high = np.quantile(sample.buckets, [0.5, 0.9]).astype(int)
+        excess = (sample.buckets - middle - 3 * max(high - middle, repeats)).clip(0)
+        return 1 + excess // repeats if excess.sum() > _CROWDED_SHARE * sample.buckets.sum() else None
 
     @cached_property
     def rows(self) -> pa.Table:
-        return self._expand(np.arange(min(self.size, len(self.counts))))
+        sample = self.settled()
+        return sample._expand(np.arange(min(self.size, len(sample.held))), sample.limits[0])
 
     @cached_property
     def labelled_rows(self) -> pa.Table:
-        return self.rows if self.labelled.all() else self._expand(np.flatnonzero(self.labelled))
+        if self.labelled.all():
+            return self.rows
+        sample = self.settled()
+        return sample._expand(np.flatnonzero(sample.labelled), sample.limits[1])
 
-    def _expand(self, positions: np.ndarray) -> pa.Table:
-        """Repeat each row in proportion to its number, within the size."""
-        ends = self.counts[positions].cumsum()
-        total = int(ends[-1]) if len(ends) else 0
-        if total == len(positions) == len(self.distinct):
-            return self.distinct
-        wanted = min(total, self.size)
-        return self.distinct.take(
-            positions[np.searchsorted(ends, np.arange(wanted) * total // max(wanted, 1), "right")]
-        )
+    def _expand(self, positions: np.ndarray, limit: int) -> pa.Table:
+        """Repeat each row in proportion to the rows that it stands for, within the size."""
+        counts, boosts = self.counts[positions], self.boosts[positions]
+        if (counts == 1).all() and (boosts == 1).all():
+            return self.held if len(positions) == len(self.held) else self.held.take(positions)
+        ends = (counts / np.minimum(boosts * (limit / _NO_LIMIT), 1)).cumsum()
+        wanted = min(int(counts.sum()), self.size)
+        slots = (np.random.default_rng(0).permutation(wanted) + 0.5) * ends[-1] / wanted
+        return self.held.take(positions[np.searchsorted(ends, slots)])
+
+
+def _plain(table: pa.Table) -> pa.Table:
+    """Categories as text, or the sample would keep each batch's whole dictionary alive."""
+    text = [
+        field.name for field in table.schema if pa.types.is_dictionary(field.type) or field.type == pa.large_string()
+    ]
+    for name in text:
+        table = table.set_column(table.schema.get_field_index(name), name, table[name].cast(pa.string()))
+    return table

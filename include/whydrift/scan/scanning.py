@@ -1,12 +1,15 @@
 """The scan of one batch, and the merge of scans. Threads and Spark run these same functions."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
+from pydantic import Field
 
 from whydrift.rows import Problem, Rows, is_categorical, label_digest, merge_problems, numbers
+from whydrift.scan.bins import take_census
+from whydrift.scan.census import Census
 from whydrift.scan.columns import ColumnTally, tally_column
 from whydrift.scan.plan import Plan
 from whydrift.scan.sample import Sample
@@ -27,6 +30,7 @@ class Scan:
     segments: tuple[Segment, ...]  # the first is the whole
     problems: tuple[Problem, ...]
     sample: Sample
+    census: dict[str, Annotated[Census, Field(discriminator="kind")]] = field(default_factory=dict)
 
     def lacks(self, column: str) -> bool:
         """Whether the column was absent for every row."""
@@ -37,15 +41,25 @@ class Scan:
             self.row_count + other.row_count,
             self.labelled_count + other.labelled_count,
             (self.label_digest + other.label_digest) % 2**64,
-            {name: tally.merge(other.columns[name]) for name, tally in self.columns.items()},
+            _merge_each(self.columns, other.columns),
             merge_segments(self.segments, other.segments),
             merge_problems(self.problems + other.problems),
             self.sample.merge(other.sample),
+            _merge_each(self.census, other.census),
         )
 
+    def settled(self) -> "Scan":
+        """Without the spare rows that a sample holds between merges."""
+        return replace(self, sample=self.sample.settled())
 
-def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int) -> Scan:
-    table, target = rows.table, task.monitor.target
+
+def _merge_each(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: mine.merge(second[name]) for name, mine in first.items()}
+
+
+def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.ndarray | None = None) -> Scan:
+    table, monitor = rows.table, task.monitor
+    target = monitor.target if monitor.target in plan.columns else None
     labelled, digest = np.zeros(len(table), bool), 0
     if target and is_categorical(table, target):
         labelled = table[target].is_valid().to_numpy()
@@ -60,7 +74,11 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int) -> Scan:
         {name: tally_column(table, name, bins) for name, bins in plan.bins.items()},
         tally_segments(table, task, plan),
         merge_problems(rows.problems),
-        Sample.of(table, labelled, sample_size),
+        Sample.of(table, labelled, sample_size, boosts),
+        {
+            name: take_census(table, name, monitor.settings_for(name), plan.census_resolution, focus)
+            for name, focus in plan.census.items()
+        },
     )
 
 
@@ -68,5 +86,5 @@ def merge_scans(parts: Iterable[Mapping[K, Scan]]) -> dict[K, Scan]:
     merged: dict[K, Scan] = {}
     for part in parts:
         for key, scan in part.items():
-            merged[key] = merged[key].merge(scan) if key in merged else scan
-    return merged
+            merged[key] = merged[key].merge(scan) if key in merged else scan.settled()
+    return {key: scan.settled() for key, scan in merged.items()}

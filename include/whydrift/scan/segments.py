@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from whydrift.errors import WhydriftError
 from whydrift.rows import categories, is_categorical, numbers
-from whydrift.scan.bins import number_text
 from whydrift.scan.plan import Plan
+from whydrift.scan.precision import number_text
 from whydrift.tasks import Outcome, Task
 
 MOST_SEGMENTS = 10_000
@@ -36,12 +36,12 @@ class Segment:
 
 
 def tally_segments(table: pa.Table, task: Task, plan: Plan) -> tuple[Segment, ...]:
-    if not plan.bins:  # the reference's first pass wants the sample alone
+    if not plan.bins:  # a census wants no outcomes
         return ()
     needed = table.select(task.tally_columns)
     segments = [Segment((), len(table), task.tally(needed, plan.fitted, WHOLE_RESOLUTION))]
     for grouping in task.monitor.groupings:
-        for conditions, rows in _groups(table, grouping, plan):
+        for conditions, rows in groups(table, grouping, plan):
             outcome = task.tally(needed.take(rows), plan.fitted, SEGMENT_RESOLUTION)
             segments.append(Segment(conditions, len(rows), outcome))
     return tuple(segments)
@@ -59,7 +59,7 @@ def merge_segments(first: tuple[Segment, ...], second: tuple[Segment, ...]) -> t
     return tuple(merged.values())
 
 
-def _groups(table: pa.Table, columns: tuple[str, ...], plan: Plan) -> Iterator[tuple[Conditions, np.ndarray]]:
+def groups(table: pa.Table, columns: tuple[str, ...], plan: Plan) -> Iterator[tuple[Conditions, np.ndarray]]:
     if not len(table):
         return
     coded = [_codes(table, column, plan) for column in columns]
@@ -81,7 +81,11 @@ def _codes(table: pa.Table, column: str, plan: Plan) -> tuple[np.ndarray, list[s
         bins = plan.bins[column]
         return bins.positions(table, column), [*(label.removeprefix("= ") for label in bins.labels[:-1]), None]
     values, codes = np.unique(numbers(table, column), return_inverse=True)
-    return codes, [None if np.isnan(value) else number_text(value) for value in values]
+    _check_limit(len(values), f"segments: {column}")
+    # Numbers that read the same are one segment.
+    named = pa.array([None if np.isnan(value) else number_text(value) for value in values], pa.string())
+    by_name, names = categories(pa.table({column: named}), column)
+    return by_name[codes], [*names.to_pylist(), None]
 
 
 def _check_limit(count: int, key: str) -> None:

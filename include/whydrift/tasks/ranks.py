@@ -1,8 +1,7 @@
 """A mergeable histogram of scores by class, for AUC and KS.
 
-Scores are kept as fixed-point logits. While there are few enough distinct ones they stay apart, and the metrics are
-exact. Past that, low bits are dropped until they fit, so the cells follow the scores however narrow their range is.
-The result is the same for any order or split of the rows.
+Scores are kept as fixed-point logits, so that those crowded near 0 or 1 stay apart. The metrics are exact for as
+many distinct scores as the resolution. Past that, scores that share a cell count as tied.
 """
 
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from whydrift.stored import Array
+from whydrift.tasks.histogram import Histogram
+from whydrift.tasks.intervals import Z
 
 _UNIT = 2.0**44
 
@@ -29,28 +30,19 @@ class Ranks:
         # The label rides in the lowest bit, so that one plain sort orders both.
         ordered = np.sort(cells << 1 | positive)
         labels = ordered & 1
-        return cls._fitted(ordered >> 1, labels, 1 - labels, 0, resolution)
+        return cls._from(Histogram.of_sorted(ordered >> 1, (labels, 1 - labels), resolution))
 
     def merge(self, other: "Ranks") -> "Ranks":
-        dropped = max(self.dropped_bits, other.dropped_bits)
-        cells = np.concatenate([part.cells >> (dropped - part.dropped_bits) for part in (self, other)])
-        order = np.argsort(cells, kind="stable")
-        positives = np.concatenate([self.positives, other.positives])[order]
-        negatives = np.concatenate([self.negatives, other.negatives])[order]
-        return self._fitted(cells[order], positives, negatives, dropped, self.resolution)
+        return self._from(self._histogram.merge(other._histogram))
 
     @classmethod
-    def _fitted(
-        cls, cells: np.ndarray, positives: np.ndarray, negatives: np.ndarray, dropped: int, resolution: int
-    ) -> "Ranks":
-        # Two neighbours stay apart for as long as the highest bit in which they differ is kept.
-        differences = (cells[1:] ^ cells[:-1]).view(np.uint64)
-        extra = 0
-        if len(differences) >= resolution:
-            extra = int(np.partition(differences, -resolution)[-resolution]).bit_length()
-        starts = np.concatenate([[0], np.flatnonzero(differences >> np.uint64(extra)) + 1])
-        positives, negatives = np.add.reduceat(positives, starts), np.add.reduceat(negatives, starts)
-        return cls(cells[starts] >> extra, positives, negatives, dropped + extra, resolution)
+    def _from(cls, histogram: Histogram) -> "Ranks":
+        positives, negatives = histogram.counts
+        return cls(histogram.cells, positives, negatives, histogram.dropped_bits, histogram.resolution)
+
+    @property
+    def _histogram(self) -> Histogram:
+        return Histogram(self.cells, (self.positives, self.negatives), self.dropped_bits, self.resolution)
 
     @property
     def has_both_classes(self) -> bool:
@@ -64,10 +56,11 @@ class Ranks:
         area = float((positive * beaten).sum())
         if min(self.positives.sum(), self.negatives.sum()) < 2:
             return area, np.inf
-        return area, float(
-            (positive * (beaten - area) ** 2).sum() / (self.positives.sum() - 1)
-            + (negative * (beating - area) ** 2).sum() / (self.negatives.sum() - 1)
-        )
+        variance = (positive * (beaten - area) ** 2).sum() / (self.positives.sum() - 1)
+        variance += (negative * (beating - area) ** 2).sum() / (self.negatives.sum() - 1)
+        if self.dropped_bits:  # the interval also covers the most that the order within cells could hide
+            variance += ((positive * negative).sum() / 2 / Z) ** 2
+        return area, float(variance)
 
     def ks(self) -> tuple[float, float]:
         """The widest gap between the two classes' score distributions, and its variance at that score."""
