@@ -70,6 +70,7 @@ def _add_stages(monitor: Monitor) -> Any:
         """Scans the day once, and fits the reference on first use."""
         _steps(monitor).pull()
 
+    @task
     def analyse(stage: "Stage") -> None:
         """Analyses the scan."""
         _steps(monitor).analyse(stage, len(SIDE_BY_SIDE) if stage in SIDE_BY_SIDE else 1)
@@ -79,8 +80,8 @@ def _add_stages(monitor: Monitor) -> Any:
         """Judges again the days whose labels changed, replaces the day in one transaction, and logs the verdict."""
         return [str(day) for day in _steps(monitor).publish(nightly=not _is_backfill())]
 
-    side_by_side = [task(analyse, task_id=stage)(stage) for stage in SIDE_BY_SIDE]
-    error_model = task(analyse, task_id="error_model")("error_model")
+    side_by_side = [analyse.override(task_id=stage)(stage) for stage in SIDE_BY_SIDE]
+    error_model = analyse.override(task_id="error_model")("error_model")
     return wait_for_data() >> pull() >> side_by_side >> error_model >> publish()
 
 

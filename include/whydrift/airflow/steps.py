@@ -17,11 +17,11 @@ from whydrift.cores import threads
 from whydrift.days import DayRange
 from whydrift.findings import Results
 from whydrift.monitor import Monitor
-from whydrift.operations.digest import details
 from whydrift.pipeline import stages
 from whydrift.pipeline.night import revisit
 from whydrift.pipeline.references import References
 from whydrift.pipeline.tidying import drop_unused_samples
+from whydrift.text.days import day_as_text
 from whydrift.warehouse import open_warehouse
 from whydrift.warehouse.history import read_verdicts
 
@@ -66,9 +66,7 @@ class Steps:
         with self.warehouse.reading() as connection:
             for day in [*revisited, self.day]:
                 (verdict,) = read_verdicts(connection, self.model, DayRange(day, day))
-                logger.info("Verdict for %s: %s (cause: %s). %s", day, verdict.action, verdict.cause, verdict.summary)
-                for line in details(connection, self.model, day):
-                    logger.info("%s", line)
+                logger.info("Verdict for %s:\n%s", day, day_as_text(connection, verdict))
         if nightly:
             drop_unused_samples(self.references, self.day)
         self.working.clear()

@@ -11,7 +11,7 @@ import pandas as pd
 from whydrift.days import ONE_DAY, DayRange
 from whydrift.demo.flights import load_flights
 from whydrift.demo.model import score, train
-from whydrift.demo.story import NAME, plant_faults
+from whydrift.demo.story import NAME, plant_faults, write_log
 from whydrift.operations.promotion import ModelComparison, compare_models
 from whydrift.operations.requests import Request
 from whydrift.operations.weights import segment_weights
@@ -55,10 +55,8 @@ def promote(folder: Path, request: Request) -> None:
     The demo's future is on disk, so those weeks are scored at once. A live system waits for them, then rebaselines.
     """
     model, first = lightgbm.Booster(model_file=_candidate(folder, request)), request.day + ONE_DAY
-    flights, log = plant_faults(load_flights()), pd.read_parquet(folder / "log.parquet")
-    served = score(model, flights[flights["scheduled_at"].dt.date >= first], f"retrained-{request.day}")
-    log = pd.concat([log[log["scheduled_at"].dt.date < first], served]).sort_values("scheduled_at")
-    log.to_parquet(folder / "log.parquet", index=False)
+    flights = plant_faults(load_flights())
+    write_log(folder, score(model, flights[flights["scheduled_at"].dt.date >= first], f"retrained-{request.day}"))
     model.save_model(folder / "model.txt")
     baseline = rebaseline(folder / "monitors" / f"{NAME}.yaml", first)
     logger.info("From %s on, the reference is %s to %s.", first, baseline.first_day, baseline.last_day)

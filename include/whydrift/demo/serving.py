@@ -9,12 +9,12 @@ from pathlib import Path
 
 from whydrift.airflow.local import LocalAirflow, monitoring
 from whydrift.airflow.names import dag_id, report_path
-from whydrift.demo.story import LIVE, NAME
+from whydrift.demo.story import LIVE, NAME, warehouse_url
 from whydrift.errors import WhydriftError
 
 
 def serve(folder: Path, checkout: Path, port: int) -> None:
-    settings = monitoring(folder / "monitors", f"sqlite:///{folder}/whydrift.db") | {
+    settings = monitoring(folder / "monitors", warehouse_url(folder)) | {
         "AIRFLOW__CORE__DAGS_FOLDER": str(checkout / "dags"),
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(checkout / "plugins"),
         "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false",

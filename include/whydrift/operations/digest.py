@@ -1,4 +1,4 @@
-"""A published day in a few lines, for a message or a task's log."""
+"""A published day in a few lines, for a message."""
 
 from datetime import date
 

@@ -57,7 +57,8 @@ def read_requests(connection: Connection, model: str, *conditions: Any) -> list[
     requests = []
     for found in connection.execute(query):
         row = found._asdict() | {name: json.loads(getattr(found, name)) for name in _JSON}
-        requests.append(Request(**row | {"excluded_days": [date.fromisoformat(day) for day in row["excluded_days"]]}))
+        row["excluded_days"] = [date.fromisoformat(day) for day in row["excluded_days"]]
+        requests.append(Request(**row))
     return requests
 
 

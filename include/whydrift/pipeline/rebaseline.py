@@ -11,7 +11,7 @@ from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.monitor.schema import ReferenceSettings
 from whydrift.operations.requesting import broken_days
-from whydrift.operations.requests import supersede
+from whydrift.operations.requests import read_requests, supersede
 from whydrift.pipeline.references import References
 from whydrift.pipeline.stages import process
 from whydrift.rows import fingerprint
@@ -63,31 +63,34 @@ def _check(monitor: Monitor, warehouse: Warehouse, chosen: DayRange) -> None:
 
 
 def _choose_days(monitor: Monitor, warehouse: Warehouse, day: date) -> DayRange:
-    """The longest sound stretch of the four weeks from the day, or of those before it if the log ends there."""
-    span = DayRange(day, min(day + (MOST_DAYS - 1) * ONE_DAY, yesterday(monitor.timezone)))
-    logged = _logged_days(monitor, span) if span else {}
-    began = span.start
+    """The latest sound stretch of the four weeks from the day, or of those before it if the log ends there."""
+    latest = yesterday(monitor.timezone)
+    span = DayRange(day, min(day + (MOST_DAYS - 1) * ONE_DAY, latest))
+    if looks_back := not (logged := _logged_days(monitor, span) if span else {}):
+        span = DayRange.ending(min(day - ONE_DAY, latest), MOST_DAYS)
+        logged = _logged_days(monitor, span)
     with warehouse.reading() as connection:
-        if not logged:
-            span = DayRange.ending(min(day - ONE_DAY, yesterday(monitor.timezone)), MOST_DAYS)
-            logged = _logged_days(monitor, span)
-            # What is to count as normal is the state since the last change that called for action.
-            paged = [each for each in read_verdicts(connection, monitor.name, span) if each.incident_day and each.since]
-            began = paged[-1].since if paged else span.start  # type: ignore[assignment]
-        unsound = {*broken_days(connection, monitor.name, span), *_days_of_older_versions(connection, monitor, span)}
+        changes = [span.start, *_new_versions(connection, monitor.name, span)]
+        changes += _changes(connection, monitor.name, span) if looks_back else []
+        unsound = {*broken_days(connection, monitor.name, span), *(each for each in span if each < max(changes))}
         shares = _labelled_shares(connection, monitor.name, span)
     if _expects_labels(monitor, warehouse):
         unsound |= {each for each, labelled in logged.items() if not labelled}
         unsound |= {each for each, share in shares.items() if share < max(shares.values()) / 2}
-    stretches = [list(run) for sound, run in groupby(logged, lambda d: d >= began and d not in unsound) if sound]
-    best = max(reversed(stretches), key=len, default=[])
-    if not best or len(DayRange(best[0], best[-1])) < FEWEST_DAYS:
-        found = f"only {DayRange(best[0], best[-1])}" if best else "no day"
+    runs = [list(run) for is_unsound, run in groupby(logged, unsound.__contains__) if not is_unsound]
+    if not (stretches := [each for run in runs if len(each := DayRange(run[0], run[-1])) >= FEWEST_DAYS]):
         raise WhydriftError(
             f"A new reference needs {FEWEST_DAYS} days in a row of the model as it is now, with sound data and any "
-            f"labels in, but of {span} {found} qualifies. Try again later, or name its days with --start and --end."
+            f"labels in, and {span} does not have them. Try again later, or name its days with --start and --end."
         )
-    return DayRange(best[0], best[-1])
+    return stretches[-1]
+
+
+def _changes(connection: Connection, model: str, within: DayRange) -> list[date]:
+    """The days on which an incident's trouble began, and the first on which each retrained model can have served."""
+    troubles = [each.since for each in read_verdicts(connection, model, within) if each.incident_day and each.since]
+    retrained = [each for each in read_requests(connection, model) if each.state in ("running", "promoted")]
+    return troubles + [each.day + ONE_DAY for each in retrained if each.day <= within.end]
 
 
 def _logged_days(monitor: Monitor, within: DayRange) -> dict[date, bool]:
@@ -109,12 +112,12 @@ def _expects_labels(monitor: Monitor, warehouse: Warehouse) -> bool:
         return bool(monitor.target and connection.scalar(labelled))
 
 
-def _days_of_older_versions(connection: Connection, monitor: Monitor, within: DayRange) -> set[date]:
-    """The days on which a version served that no longer did on the last one."""
+def _new_versions(connection: Connection, model: str, within: DayRange) -> list[date]:
+    """The day after each one on which a version served that has since been retired."""
     column = performance.c
     query = select(column.day, column.model_version).distinct()
-    query = query.where(column.model == monitor.name, column.day.between(within.start, within.end))
+    query = query.where(column.model == model, column.day.between(within.start, within.end))
     served = connection.execute(query.where(column.model_version.is_not(None), column.scored_count > 0)).all()
     last = max((day for day, _ in served), default=None)
     serving = {version for day, version in served if day == last}
-    return {day for day, version in served if version not in serving}
+    return [day + ONE_DAY for day, version in served if version not in serving]

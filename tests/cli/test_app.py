@@ -1,0 +1,30 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from whydrift.cli.app import app
+
+HEAVY = {"numpy", "pandas", "pyarrow", "scipy", "sklearn", "lightgbm", "sqlalchemy", "pydantic", "airflow"}
+
+
+def test_help_imports_no_numeric_library():
+    command = [sys.executable, "-X", "importtime", "-m", "whydrift", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & HEAVY
+    assert "backfill" in result.stdout
+
+
+def test_every_command_and_option_is_in_the_manual(whydrift):
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    for command in app.registered_commands:
+        name = command.callback.__name__
+        section = re.search(rf"^### {name}\n(.*?)^##", manual, re.M | re.S)[1]
+        options = set(re.findall(r"^  (--[\w-]+)", whydrift(name, "--help").stdout, re.M)) - {"--help"}
+        assert options <= set(re.findall(r"--[\w-]+", section)), name
+
+
+def test_version(whydrift):
+    assert re.fullmatch(r"whydrift \d+\.\d+\.\d+\n", whydrift("--version").stdout)

@@ -1,0 +1,40 @@
+import json
+
+import pytest
+
+from tests.small_model import ROWS_A_DAY, scored_log, write_monitor
+
+
+@pytest.fixture
+def files(tmp_path):
+    log = scored_log()
+    log.head(14 * ROWS_A_DAY).to_parquet(tmp_path / "before.parquet")
+    log.tail(ROWS_A_DAY).to_csv(tmp_path / "after.csv", index=False)
+    return "before.parquet", "after.csv"
+
+
+def test_two_formats_with_a_report_and_no_warehouse(whydrift, files, tmp_path):
+    roles = "--prediction", "score", "--target", "churned"
+    shown = whydrift("compare", *files, *roles, "--out", "report.html").stdout
+    assert shown.startswith("fix_data (data)\n")
+    assert all(words in shown for words in ("Suspects", "Mix and rate", "auc", "score (prediction)"))
+    assert "income" in (tmp_path / "report.html").read_text()
+    assert not (tmp_path / "warehouse.db").exists()
+
+
+def test_the_settings_of_a_monitor(whydrift, files, tmp_path):
+    monitor = write_monitor(tmp_path, segments=["plan"], columns={"hours": {"edges": [0]}})
+    found = json.loads(whydrift("compare", *files, "--monitor", monitor, "--json").stdout)
+    assert (found["verdict"]["action"], found["suspects"][0]["feature"]) == ("fix_data", "income")
+    assert len({row["segment"] for row in found["performance"]}) == 3
+    assert sum(row["feature"] == "hours" for row in found["feature_bins"]) == 2
+
+
+def test_with_no_option_every_column_but_the_time_is_a_feature(whydrift, files):
+    found = json.loads(whydrift("compare", *files, "--json").stdout)
+    assert {row["feature"] for row in found["feature_drift"]} == {"income", "hours", "plan", "churned", "score"}
+
+
+def test_a_missing_file_or_column_is_named(whydrift, files):
+    assert "absent.csv" in whydrift("compare", files[0], "absent.csv", status=1).stderr
+    assert "did you mean `score`" in whydrift("compare", *files, "--prediction", "scor", status=1).stderr
