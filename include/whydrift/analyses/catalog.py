@@ -4,15 +4,19 @@ from datetime import date
 
 from whydrift.analyses import structure
 from whydrift.analyses.drift import measure_drift
+from whydrift.analyses.estimate import estimate_performance, usual_performance
 from whydrift.analyses.performance import measure_performance
 from whydrift.analyses.statistics import summarise
 from whydrift.analyses.study import Analysis, Day, Stage, Study
 from whydrift.findings import Results
+from whydrift.tasks import Supervised
 
 ANALYSES = (
     Analysis("psi", measure_drift),
     Analysis("summary_statistics", summarise),
     Analysis("performance", measure_performance),
+    Analysis("performance", estimate_performance, Supervised),
+    Analysis("performance", usual_performance, Supervised),
     *structure.ANALYSES,
 )
 

@@ -5,7 +5,8 @@ from scipy.special import expit, logit, softmax
 
 from whydrift.monitor import Monitor
 from whydrift.rows import Column
-from whydrift.tasks.base import Fitted, Outcome, Supervised
+from whydrift.tasks.base import Fitted, Outcome
+from whydrift.tasks.foreseeable import Foreseeable
 from whydrift.tasks.intervals import Metric, powers
 from whydrift.tasks.ranks import Ranks
 
@@ -21,9 +22,29 @@ def _f1(hits: np.ndarray, misses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return 2 * hits / total, 4.0 * hits * misses * (hits + misses) / total**4
 
 
-class Classifier(Supervised):
+def _bands(score: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    band = np.minimum((score * CALIBRATION_BINS).astype(np.intp), CALIBRATION_BINS - 1)
+    return np.array([np.bincount(band, weights, CALIBRATION_BINS) for weights in (None, score, positive)])
+
+
+def _expected_powers(chances: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Both are rows × classes."""
+    return np.array([np.einsum("ij,ij", chances, values), np.einsum("ij,ij,ij", chances, values, values)])
+
+
+def _expected_ranks(score: np.ndarray, chance: np.ndarray) -> Ranks:
+    """Each row counts as a positive by its chance, and as a negative by the rest."""
+    _, cell, counts = np.unique(score, return_inverse=True, return_counts=True)
+    positives = np.bincount(cell, chance)
+    return Ranks(np.arange(len(counts)), positives, counts - positives, 0, len(counts))
+
+
+class Classifier(Foreseeable):
     prediction_column = Column("probability")
     loss_name = "log_loss"
+
+    def limits(self, metric: str) -> tuple[float, float]:
+        return -1 if metric == "gini" else 0, np.inf if metric == "log_loss" else 1
 
     def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         """Also right for outcomes that are probabilities: it is then the expected loss."""
@@ -38,6 +59,7 @@ class Binary(Classifier):
     metric_names = (
         "auc", "gini", "ks", "log_loss", "brier", "calibration_error", "accuracy", "precision", "recall", "f1"
     )  # fmt: skip
+    unforeseeable = ("calibration_error",)  # an estimate assumes the very thing that it measures
 
     def __init__(self, monitor: Monitor) -> None:
         super().__init__(monitor)
@@ -58,16 +80,24 @@ class Binary(Classifier):
 
     def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome:
         score, positive = scores[:, 0], labels == 1
-        band = np.minimum((score * CALIBRATION_BINS).astype(np.intp), CALIBRATION_BINS - 1)
         sums = {
             "log_loss": powers(-np.log(np.abs(1 - labels - score).clip(_EPSILON))),
             "brier": powers((labels - score) ** 2),
             "confusion": np.bincount(2 * positive + (score >= self.monitor.threshold), minlength=4),
-            "calibration": np.array(
-                [np.bincount(band, weights, CALIBRATION_BINS) for weights in (None, score, labels)]
-            ),
+            "calibration": _bands(score, labels),
         }
         return Outcome(len(labels), sums, (Ranks.of(score, positive, resolution),))
+
+    def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Outcome:
+        score, chance = scores[:, 0], outcomes[:, 0]
+        given, chances = self.by_class(scores), self.by_class(outcomes)
+        sums = {
+            "log_loss": _expected_powers(chances, -np.log(given.clip(_EPSILON))),
+            "brier": _expected_powers(chances, (1 - given) ** 2),
+            "confusion": np.concatenate([np.bincount(score >= self.monitor.threshold, each, 2) for each in chances.T]),
+            "calibration": _bands(score, chance),
+        }
+        return Outcome(len(score), sums, (_expected_ranks(score, chance),))
 
     def metrics(self, outcome: Outcome) -> list[Metric]:
         count, sums, (ranks,) = outcome.count, outcome.sums, outcome.ranks
@@ -122,6 +152,14 @@ class Multiclass(Classifier):
             ),
         }
         return Outcome(len(truth), sums, tuple(Ranks.of(scores[:, k], truth == k, resolution) for k in range(classes)))
+
+    def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Outcome:
+        guessed = self.outcomes(scores.argmax(axis=1))
+        sums = {
+            "log_loss": _expected_powers(outcomes, -np.log(scores.clip(_EPSILON))),
+            "classes": np.array([part.sum(axis=0) for part in (guessed * outcomes, outcomes, guessed)]),
+        }
+        return Outcome(len(scores), sums, tuple(map(_expected_ranks, scores.T, outcomes.T)))
 
     def metrics(self, outcome: Outcome) -> list[Metric]:
         """AUC and F1 are macro averages over the classes that occur."""

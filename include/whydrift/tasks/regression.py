@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 import pyarrow as pa
+from scipy.special import ndtr
 
 from whydrift.rows import NUMERIC
-from whydrift.tasks.base import Fitted, Outcome, Supervised
+from whydrift.tasks.base import Fitted, Outcome
+from whydrift.tasks.foreseeable import Foreseeable
 from whydrift.tasks.intervals import Metric, powers
 
 
-class Regression(Supervised):
+class Regression(Foreseeable):
     prediction_column = target_column = NUMERIC
     metric_names = ("rmse", "mse", "mae", "r2", "bias")
     loss_name = "mse"
@@ -38,6 +40,37 @@ class Regression(Supervised):
         error = scores[:, 0] - labels
         parts = {"bias": error, "mse": error**2, "mae": np.abs(error), "label": labels - fitted.get("centre", 0)}
         return Outcome(len(labels), {name: powers(values) for name, values in parts.items()})
+
+    def limits(self, metric: str) -> tuple[float, float]:
+        return -math.inf if metric in ("r2", "bias") else 0, 1 if metric == "r2" else math.inf
+
+    def fit_noise(
+        self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, labels: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        deviations, noise = self._deviations(scores, outcomes, losses), labels - outcomes[:, 0]
+        shape = np.divide(noise, deviations, out=np.zeros_like(noise), where=deviations > 0)
+        shape -= shape.mean()
+        # For a bias of so many deviations, what the noise adds to the absolute error. It falls to 0 at both ends.
+        biases = np.union1d(np.quantile(shape, ndtr(np.linspace(-5, 5, 101))), [0])
+        added = np.array([np.abs(bias - shape).mean() - abs(bias) for bias in biases])
+        kurtosis = (noise**4).sum() / ((deviations**4).sum() or 1)
+        return {"biases": biases, "added": added, "kurtosis": np.array(kurtosis)}
+
+    def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Outcome:
+        bias, deviations = (scores - outcomes)[:, 0], self._deviations(scores, outcomes, losses)
+        variances, relative = deviations**2, np.divide(bias, deviations, out=np.zeros_like(bias), where=deviations > 0)
+        sizes = np.abs(bias) + deviations * np.interp(relative, fitted["biases"], fitted["added"], 0, 0)
+        fourth = losses**2 + variances * (4 * bias**2 + (fitted["kurtosis"] - 1) * variances)
+        sums = {
+            "bias": np.array([bias.sum(), losses.sum()]),
+            "mse": np.array([losses.sum(), fourth.sum()]),
+            "mae": np.array([sizes.sum(), losses.sum()]),
+            "label": powers(outcomes[:, 0] - fitted["centre"]) + [0, variances.sum()],
+        }
+        return Outcome(len(bias), sums)
+
+    def _deviations(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray) -> np.ndarray:
+        return np.sqrt((losses - self.losses(scores, outcomes)).clip(0))
 
     def metrics(self, outcome: Outcome) -> list[Metric]:
         count, sums = outcome.count, outcome.sums

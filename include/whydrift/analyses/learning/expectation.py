@@ -1,19 +1,27 @@
-"""What the reference leads one to expect of a scored row: its outcome and its loss."""
+"""What the reference leads one to expect of a scored row: its outcome and its loss.
 
-from dataclasses import dataclass
+The score is recalibrated by a smooth curve, then corrected by trees for what the features add. An expectation given
+the features still holds when other cases arrive. Each step is left out where the reference does not call for it, so
+the expected outcome of a calibrated model is its own score.
+"""
+
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
 
-from whydrift.analyses.learning.design import Cases, categorical_positions, days_of, design
-from whydrift.analyses.learning.trees import Trees
+from whydrift.analyses.learning.correction import Correction
+from whydrift.analyses.learning.curve import Curve
+from whydrift.analyses.learning.design import Cases
+from whydrift.analyses.learning.families import SIZES, classes, normal
 from whydrift.analyses.study import Study
 from whydrift.stored import Array
 from whydrift.tasks import Supervised
 from whydrift.tasks.classification import Classifier
 
 FEWEST_CASES = 200
+TAMED_SHARE = 0.002
 
 
 def reference_cases(study: Study) -> Cases:
@@ -28,67 +36,125 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class Expectation:
-    """Two error models, each fitted on half of the reference. `held_out` is for `reference_cases`, row by row.
+class Scale:
+    """The typical size of an error, by the score."""
 
-    There is none where the reference has too few labels.
+    level: float
+    curve: Curve
+
+    @classmethod
+    def fit(cls, scores: np.ndarray, errors: np.ndarray) -> "Scale":
+        rough: np.ndarray | float = 1.0
+        for _ in range(2):  # an error is an outlier only beside those of like scores, which the first pass finds
+            sizes = _sizes(errors / rough) * rough
+            level = float(sizes.mean())
+            scale = cls(level, Curve.fit(scores, np.zeros_like(scores), sizes / level, SIZES, line=False))
+            rough = scale(scores)
+        return scale
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return self.level * np.exp(self.curve(scores))
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The variance of a number about its expected value.
+
+    Sizes are modelled rather than squares, which a few rows would decide where the tails are heavy.
     """
 
-    name: ClassVar[str] = "expectation/1"
-    corrections: tuple[Trees, ...] = ()
-    spreads: tuple[Trees, ...] = ()  # of the log of the squared error, where the outcome does not give the loss
+    scale: Scale
+    correction: Correction
+    factor: float = 1.0
+
+    @classmethod
+    def fit(cls, study: Study, cases: Cases, outcomes: np.ndarray) -> tuple["Noise", np.ndarray]:
+        """From the cases' held-out expected outcomes. Also gives their held-out variances."""
+        errors = cases.outcomes - outcomes
+        scale = Scale.fit(cases.scores, errors)
+        typical = scale(cases.scores)
+        sizes = _sizes(errors / typical)
+        correction, shift = Correction.fit(study, cases, np.zeros_like(sizes), sizes[:, 0], sizes, SIZES)
+        # Variances are scaled so that the expected losses add up to the reference's real ones.
+        squares, unforeseen = (errors**2).sum(), cases.losses.sum() - ((outcomes - cases.scores) ** 2).sum()
+        total = float(np.clip(unforeseen, squares / 2, squares * 2))
+        noise, held_out = cls(scale, correction), (typical * np.exp(shift))[:, 0] ** 2
+        factor = total / noise.of(study, cases.table, cases.scores).sum()
+        return replace(noise, factor=factor), held_out * (total / held_out.sum())
+
+    def of(self, study: Study, rows: pa.Table, scores: np.ndarray) -> np.ndarray:
+        return self.factor * (self.scale(scores) * np.exp(self.correction.of(study, rows)))[:, 0] ** 2
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """`held_out` is for `reference_cases`, row by row, from trees that did not see the row.
+
+    It is None where the reference has too few labels, and `of` must not be called then.
+    """
+
+    name: ClassVar[str] = "expectation/2"
+    curve: Curve | None = None
+    correction: Correction = Correction()
+    unit: Scale | None = None  # of the correction, for numbers
+    noise: Noise | None = None  # for numbers, whose expected outcome does not give the expected loss
     held_out: Expected | None = None
 
     @classmethod
     def learn(cls, study: Study) -> "Expectation":
-        task, cases = study.task, reference_cases(study)
-        assert isinstance(task, Supervised)
-        if len(cases) < FEWEST_CASES:
+        if len(cases := reference_cases(study)) < FEWEST_CASES:
             return cls()
-        matrix, margins = _inputs(study, cases.table), task.margins(cases.scores)
-        categorical = categorical_positions(study.reference.plan, study.monitor.feature_names)
-        halves = [_first_half(cases), ~_first_half(cases)]
-        careful = {"learning_rate": 0.1, "num_leaves": 8, "min_data_in_leaf": 100, "lambda_l2": 20}
-        corrections = tuple(
-            Trees.fit(matrix, cases.labels, categorical, 100, start=margins, held_out=half, **task.objective, **careful)
-            for half in halves
-        )
-        outcomes = task.from_margins(margins + _crosswise(corrections, halves, matrix))
-        losses = task.losses(cases.scores, outcomes)
-        if isinstance(task, Classifier):
-            return cls(corrections, (), Expected(outcomes, losses))
-        noise = task.losses(outcomes, cases.outcomes) + 1e-30
-        spreads = tuple(
-            Trees.fit(matrix, noise, categorical, 100, held_out=half, objective="gamma", **careful) for half in halves
-        )
-        return cls(corrections, spreads, Expected(outcomes, losses + np.exp(_crosswise(spreads, halves, matrix)[:, 0])))
+        if isinstance(study.task, Classifier):
+            return cls._of_classes(study, study.task, cases)
+        return cls._of_numbers(study, cases)
+
+    @classmethod
+    def _of_classes(cls, study: Study, task: Classifier, cases: Cases) -> "Expectation":
+        margins, family = task.margins(cases.scores), classes(task)
+        # One row's worth of belief in the scores keeps a class that never occurred from becoming impossible.
+        softened = cases.outcomes + (task.from_margins(margins) - cases.outcomes) / len(cases)
+        curve = Curve.fit(margins, margins, softened, family)
+        margins = margins + curve(margins)
+        correction, shift = Correction.fit(study, cases, margins, cases.labels, cases.outcomes, family)
+        outcomes = task.from_margins(margins + shift)
+        return cls(curve, correction, held_out=Expected(outcomes, task.losses(cases.scores, outcomes)))
+
+    @classmethod
+    def _of_numbers(cls, study: Study, cases: Cases) -> "Expectation":
+        scores, errors = cases.scores, cases.outcomes - cases.scores
+        bias = np.zeros_like(errors)
+        for _ in range(2):  # a large bias hides the noise until it has been taken out once
+            unit = Scale.fit(scores, errors - bias)
+            tamed = _tamed((errors - bias) / (units := unit(scores)))
+            deviations = units * (np.sqrt((tamed**2).mean()) or 1.0)
+            curve = Curve.fit(scores, np.zeros_like(errors), bias + tamed * units, normal(deviations))
+            bias = curve(scores)
+        rest = _tamed((errors - bias) / deviations)
+        unit = replace(unit, level=float(unit.level * deviations[0, 0] / units[0, 0]))
+        correction, shift = Correction.fit(study, cases, np.zeros_like(rest), rest[:, 0], rest, normal())
+        outcomes = scores + bias + deviations * shift
+        noise, variances = Noise.fit(study, cases, outcomes)
+        return cls(curve, correction, unit, noise, Expected(outcomes, (outcomes - scores)[:, 0] ** 2 + variances))
 
     def of(self, study: Study, rows: pa.Table) -> Expected:
         """For rows that have a score."""
-        task, matrix = study.task, _inputs(study, rows)
-        assert isinstance(task, Supervised)
+        task = study.task
+        assert isinstance(task, Supervised) and self.curve
         scores = task.scores(rows)
-        outcomes = task.from_margins(
-            task.margins(scores) + np.mean([t.predict(matrix) for t in self.corrections], axis=0)
-        )
-        noise = np.mean([np.exp(trees.predict(matrix)[:, 0]) for trees in self.spreads], axis=0) if self.spreads else 0
+        margins, shift = task.margins(scores), self.correction.of(study, rows)
+        outcomes = task.from_margins(margins + self.curve(margins) + shift * (self.unit(scores) if self.unit else 1))
+        noise = self.noise.of(study, rows, scores) if self.noise else 0
         return Expected(outcomes, task.losses(scores, outcomes) + noise)
 
 
-def _inputs(study: Study, rows: pa.Table) -> np.ndarray:
-    assert isinstance(study.task, Supervised)
-    return np.hstack([design(study.reference.plan, rows, study.monitor.feature_names), study.task.scores(rows)])
+def _tamed(errors: np.ndarray) -> np.ndarray:
+    """With the very largest pulled in to the size of the next."""
+    sizes = np.abs(errors[errors != 0])
+    most = np.quantile(sizes, 1 - TAMED_SHARE, method="lower") if len(sizes) else 0.0
+    return errors.clip(-most, most)
 
 
-def _first_half(cases: Cases) -> np.ndarray:
-    """By day where there are enough, so that one day's weather is not learnt as a rule."""
-    days, order = np.unique(days_of(cases.table), return_inverse=True)
-    by_day = order % 2 == 0
-    return by_day if len(days) >= 6 and 0.3 < by_day.mean() < 0.7 else cases.folds(2) == 0
-
-
-def _crosswise(models: tuple[Trees, ...], halves: list[np.ndarray], matrix: np.ndarray) -> np.ndarray:
-    parts = [trees.predict(matrix[half]) for trees, half in zip(models, halves, strict=True)]
-    whole = np.empty((len(matrix), parts[0].shape[1]))
-    whole[halves[0]], whole[halves[1]] = parts
-    return whole
+def _sizes(errors: np.ndarray) -> np.ndarray:
+    """Never zero, which has no log."""
+    sizes = np.abs(_tamed(errors))
+    return sizes + (np.median(sizes[sizes > 0]) / 100 if sizes.any() else 1.0)

@@ -1,0 +1,52 @@
+"""The day's rows of `performance` that need none of its labels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from whydrift.analyses.estimate.figures import WHOLE, Foresight, declared_segments
+from whydrift.analyses.estimate.record import TrackRecord
+from whydrift.analyses.learning.expectation import Expectation
+from whydrift.analyses.learning.surrogate import scored
+from whydrift.analyses.study import Day, Study
+from whydrift.findings import Results, Row
+from whydrift.tasks.foreseeable import Foreseeable
+
+FEWEST_SAMPLED = 10
+
+
+def estimate_performance(study: Study, day: Day) -> Results:
+    """Each metric as it will turn out, if the same inputs lead to the same outcomes as in the reference."""
+    return Results({"performance": list(_estimates(study, day))})
+
+
+def _estimates(study: Study, day: Day) -> Iterator[Row]:
+    task, record, sample = study.task, study.lesson(TrackRecord), day.scan.sample.rows
+    assert isinstance(task, Foreseeable)
+    if not record.misses or len(table := scored(task, sample)) < FEWEST_SAMPLED:
+        return
+    foresight = Foresight(task, record.fitted, task.scores(table), study.lesson(Expectation).of(study, table))
+    counts = {segment.name: segment.row_count * len(table) / len(sample) for segment in day.scan.segments}
+    for segment, rows in [(WHOLE, np.arange(len(table))), *declared_segments(study, table)]:
+        if segment not in record.misses or len(rows) < FEWEST_SAMPLED:
+            continue
+        figures, misses = foresight.estimated(rows), record.misses[segment]
+        count = max(counts[segment], len(rows))
+        for metric, value, unit in zip(task.metric_names, figures.values, figures.units, strict=True):
+            if metric in misses and np.isfinite(unit):
+                unsampled = record.estimate_variances[metric] * (1 / len(rows) - 1 / count)
+                bounds = value + unit * misses[metric].interval(day.date.weekday(), count, unsampled)
+                estimate, lower, upper = bounds.clip(*task.limits(metric)).tolist()
+                where = {"segment": segment, "metric": metric}
+                yield where | {"estimate": estimate, "estimate_lower": lower, "estimate_upper": upper}
+
+
+def usual_performance(study: Study, day: Day) -> Results:
+    """Where each metric falls on 95% of the reference's days that are of this size and weekday."""
+    task, whole, rows = study.task, day.scan.segments[0], []
+    assert isinstance(task, Foreseeable)
+    for metric, scatter in study.lesson(TrackRecord).values.items():
+        bounds = scatter.interval(day.date.weekday(), whole.outcome.count or whole.row_count)
+        _, lower, upper = bounds.clip(*task.limits(metric)).tolist()
+        rows.append({"segment": WHOLE, "metric": metric, "usual_lower": lower, "usual_upper": upper})
+    return Results({"performance": rows})
