@@ -4,10 +4,13 @@ from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from whydrift.days import DayRange, yesterday
 from whydrift.errors import WhydriftError
-from whydrift.monitor import Monitor, load_monitor
-from whydrift.pipeline.night import run_backfill, run_night
+from whydrift.monitor import Monitor, limits, load_monitor
+from whydrift.monitor.section import Day
+from whydrift.pipeline.night import night, run_backfill
 from whydrift.verdict import Verdict
 from whydrift.warehouse import open_warehouse
 
@@ -18,7 +21,7 @@ def run(monitor: str | Path | Monitor, day: date | str | None = None, *, warehou
     `warehouse` is a SQLAlchemy URL. It defaults to WHYDRIFT_WAREHOUSE, and then to a local SQLite file.
     """
     loaded = _loaded(monitor)
-    return run_night(loaded, open_warehouse(warehouse), as_day(day or yesterday(loaded.timezone)))
+    return night(loaded, warehouse, as_day(day or yesterday(loaded.timezone)))
 
 
 def backfill(
@@ -35,16 +38,19 @@ def backfill(
 
 
 def as_day(value: date | str) -> date:
+    """By the rule for a day in a monitor file."""
     try:
-        return value.date() if isinstance(value, datetime) else date.fromisoformat(str(value))
+        return TypeAdapter(Day).validate_python(value.date() if isinstance(value, datetime) else value)
     except ValueError:
-        raise WhydriftError(f"{value!r} is not a day. Write it as YYYY-MM-DD, such as 2024-01-31.") from None
+        raise WhydriftError(f"{value} is not a day. Write it as YYYY-MM-DD, such as 2024-01-31.") from None
 
 
 def day_range(start: date | str, end: date | str) -> DayRange:
     days = DayRange(as_day(start), as_day(end))
     if not days:
         raise WhydriftError(f"The start, {days.start}, is after the end, {days.end}. Swap them.")
+    if len(days) > limits.DAYS:
+        raise WhydriftError(f"{days} is over the limit of {limits.DAYS:,} days. Give a shorter range.")
     return days
 
 

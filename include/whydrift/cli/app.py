@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from whydrift.cli import nights
+from whydrift.cli import comparing, demo, monitors, nights, results
 from whydrift.cli.failures import handled
 from whydrift.cli.terminal import Warnings
 
@@ -33,5 +33,15 @@ def whydrift(
     logging.getLogger("whydrift").addHandler(_WARNINGS)
 
 
-for command in (nights.run, nights.backfill):
+for command in (
+    monitors.init,
+    monitors.check,
+    nights.run,
+    nights.backfill,
+    results.status,
+    results.report,
+    nights.rebaseline,
+    comparing.compare,
+    demo.demo,
+):
     app.command()(handled(command))

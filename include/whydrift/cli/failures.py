@@ -43,7 +43,9 @@ class Failures:
         files, results = [], []
         for path in paths:
             with self.reported():
-                files += monitor_files([path])
+                if not (found := monitor_files([path])):
+                    raise WhydriftError(f"{path} holds no .yaml file. Name the folder that holds the monitor files.")
+                files += found
         owners: dict[str, Path] = {}
         for file in {file.resolve(): file for file in files}.values():
             with self.reported(file):

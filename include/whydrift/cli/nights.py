@@ -4,7 +4,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
 from whydrift.cli.failures import Failures
-from whydrift.cli.options import Json, MonitorPaths, day_option
+from whydrift.cli.options import Json, MonitorFile, MonitorPaths, day_option
 from whydrift.cli.terminal import out, print_json, progress
 from whydrift.text.verdicts import headline, timeline
 
@@ -50,7 +50,7 @@ def backfill(
         with progress(monitor.name, len(days)) as advance:
             verdicts = api.backfill(monitor, start, end, on_day=advance)
         if not json:
-            out.print(timeline(verdicts))
+            out.print(timeline(verdicts), "")
         return verdicts
 
     failures = Failures()
@@ -58,3 +58,25 @@ def backfill(
     if json:
         print_json([verdict for verdicts in filled for verdict in verdicts])
     failures.exit()
+
+
+def rebaseline(
+    monitor: MonitorFile,
+    day: Annotated[date, day_option("The first day that the new reference judges.")],
+    start: Annotated[date | None, day_option("The new reference's first day. Default: chosen for you.")] = None,
+    end: Annotated[date | None, day_option("The new reference's last day.")] = None,
+    json: Json = False,
+) -> None:
+    """Start a new reference, such as after retraining. Earlier days keep the one that judged them."""
+    from whydrift import retraining
+
+    with progress("Fitting the reference"):
+        new = retraining.rebaseline(monitor, day, start=start, end=end)
+    if json:
+        print_json(new)
+    else:
+        out.print(
+            f"{new.model}: from {new.day} on, the reference is {new.first_day} to {new.last_day} "
+            f"({new.row_count:,} rows, version {new.version}). Days judged again: {new.rejudged}.",
+            soft_wrap=True,
+        )

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -29,6 +30,12 @@ def print_json(value: Any) -> None:
         return asdict(item) if is_dataclass(item) and not isinstance(item, type) else str(item)
 
     print(json.dumps(value, indent=2, default=encode))
+
+
+def save(file: Path, text: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text, encoding="utf-8")
+    err.print(plain(f"Wrote {file}"), soft_wrap=True)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """As a flight leaves the gate: will it arrive late?"""
 
 import lightgbm
+import numpy as np
 import pandas as pd
 
 from whydrift.demo.flights import WEATHER
@@ -10,9 +11,10 @@ CATEGORICAL = ["carrier", "origin", "dest"]
 _SETTINGS = {"objective": "binary", "num_leaves": 15, "num_threads": 1, "deterministic": True, "verbose": -1}
 
 
-def train(flights: pd.DataFrame) -> lightgbm.Booster:
+def train(flights: pd.DataFrame, weights: np.ndarray | pd.Series | None = None) -> lightgbm.Booster:
     """Fit on the flights, or on rows of the scored log."""
-    return lightgbm.train(_SETTINGS, lightgbm.Dataset(_inputs(flights), flights["late"]), num_boost_round=80)
+    rows = lightgbm.Dataset(_inputs(flights), flights["late"], weight=weights)
+    return lightgbm.train(_SETTINGS, rows, num_boost_round=80)
 
 
 def score(model: lightgbm.Booster, flights: pd.DataFrame, version: str = "v1") -> pd.DataFrame:

@@ -14,11 +14,16 @@ NAME = "flights"
 TRAINING = DayRange(date(2013, 1, 1), date(2013, 9, 15))
 REFERENCE = DayRange(date(2013, 9, 16), date(2013, 10, 20))
 LIVE = DayRange(date(2013, 10, 21), date(2013, 11, 21))
-WRONG_UNIT = DayRange(date(2013, 11, 4), date(2013, 11, 5))
-SLOW_TAXI = DayRange.ending(LIVE.end, 3)
+WRONG_UNIT = DayRange(date(2013, 10, 29), date(2013, 10, 30))
+SLOW_TAXI = DayRange(date(2013, 11, 11), date(2013, 12, 31))
+INTRODUCTION = (
+    "As a flight leaves the gate, will it arrive over 15 minutes late? LightGBM learns that from the real flights out "
+    f"of New York from {TRAINING}, and scores the later ones, about 900 a day. whydrift sees only the scored log, "
+    f"and takes {REFERENCE} as its reference."
+)
 PLANTED = {
-    WRONG_UNIT: "dep_delay reaches the model in seconds, not minutes.",
-    SLOW_TAXI: "Flights that leave JFK from 15:00 on arrive 35 minutes later than they really did.",
+    str(WRONG_UNIT): "dep_delay reaches the model in seconds, not minutes.",
+    f"From {SLOW_TAXI.start}": "Flights that leave JFK from 15:00 on arrive 35 minutes later than they really did.",
 }
 
 
@@ -30,15 +35,26 @@ def plant_faults(flights: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def write_log(folder: Path, scored: pd.DataFrame) -> None:
+    """One file a day, which replaces any earlier one."""
+    (folder / "log").mkdir(exist_ok=True)
+    for day, rows in scored.groupby(scored["scheduled_at"].dt.date):
+        rows.to_parquet(folder / "log" / f"{day}.parquet", index=False)
+
+
+def warehouse_url(folder: Path) -> str:
+    return f"sqlite:///{folder.absolute() / 'whydrift.db'}"
+
+
 def prepare(folder: Path) -> Path:
-    """Write model.txt, its scored log.parquet and monitors/flights.yaml. Returns the monitor file."""
+    """Write model.txt, its scored log/ and monitors/flights.yaml. Returns the monitor file."""
     flights = load_flights()
     model = train(flights[flown_in(flights, TRAINING)])
     served = plant_faults(flights[flown_in(flights, DayRange(REFERENCE.start, LIVE.end))])
     monitor = {
         "name": NAME,
         "task": "binary",
-        "source": {"path": "../log.parquet"},
+        "source": {"path": "../log/{day}.parquet"},
         "timestamp": "scheduled_at",
         "timezone": "America/New_York",
         "id": "flight_id",
@@ -46,11 +62,12 @@ def prepare(folder: Path) -> Path:
         "target": "late",
         "features": {"numeric": NUMERIC, "categorical": CATEGORICAL},
         "reference": {"start": REFERENCE.start, "end": REFERENCE.end},
+        "model_version": "model_version",
         "segments": ["origin"],
     }
     file = folder / "monitors" / f"{NAME}.yaml"
     file.parent.mkdir(parents=True, exist_ok=True)
     model.save_model(folder / "model.txt")
-    score(model, served).sort_values("scheduled_at").to_parquet(folder / "log.parquet", index=False)
+    write_log(folder, score(model, served))
     file.write_text(yaml.safe_dump(monitor, sort_keys=False, default_flow_style=None))
     return file

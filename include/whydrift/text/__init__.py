@@ -1,1 +1,1 @@
-"""Results as text, for the terminal, a task's log and `print`. Imports no numeric library."""
+"""Results as text, for the terminal, a task's log and `print`."""

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from io import StringIO
 
 from rich import box
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -26,17 +28,31 @@ def coloured(word: str | None) -> Text:
 
 
 def figure(value: float | None, form: str = ".4g") -> str | None:
-    return None if value is None else format(value, form)
+    if value is None:
+        return None
+    return format(value, ",.0f" if form.endswith("g") and 1000 <= abs(value) < 1e12 else form)
 
 
-def table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+def table(
+    title: str, headers: Sequence[str], rows: Iterable[Sequence[object]], note: str = "", unbroken: Sequence[int] = ()
+) -> Table:
     """A header that starts with `>` is aligned to the right. A cell that is None shows as a dash."""
-    grid = Table(title=Text(plain(title), "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD)
-    grid.show_edge = grid.pad_edge = False
-    grid.min_width = len(title)
-    for header in headers:
-        right = header.startswith(">")
-        grid.add_column(Text(header.lstrip(">")), justify="right" if right else "left", overflow="fold")
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, min_width=len(title))
+    grid.title, grid.title_justify = Text(plain(title), "bold"), "left"
+    grid.caption, grid.caption_justify = Text(plain(note), "dim"), "left"
+    for position, header in enumerate(headers):
+        grid.add_column(
+            Text(plain(header.removeprefix(">"))),
+            justify="right" if header.startswith(">") else "left",
+            overflow="fold",
+            no_wrap=position in unbroken,
+        )
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else Text(plain("-" if cell is None else cell)) for cell in row))
     return grid
+
+
+def as_text(view: RenderableType) -> str:
+    """With no colour, for a log or `print`."""
+    Console(file=(written := StringIO()), width=110, color_system=None, force_jupyter=False).print(view)
+    return "\n".join(line.rstrip() for line in written.getvalue().splitlines())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from rich.console import Group
+from rich.table import Table
 from rich.text import Text
 
 from whydrift.days import DayRange
@@ -28,7 +28,7 @@ def headline(verdict: "Verdict") -> Text:
     )
 
 
-def timeline(verdicts: Sequence["Verdict"]) -> Group:
+def timeline(verdicts: Sequence["Verdict"]) -> Table:
     """One line for each run of days that have the same verdict."""
     runs = [list(run) for _, run in groupby(verdicts, lambda each: (each.action, each.cause, each.incident_day))]
     rows = [
@@ -40,6 +40,4 @@ def timeline(verdicts: Sequence["Verdict"]) -> Group:
         for run in runs
     ]
     counts = ", ".join(f"{count} {action}" for action, count in Counter(each.action for each in verdicts).most_common())
-    grid = table(f"{verdicts[0].model}: {counts}", ["Days", "Verdict", "On the first of them"], rows)
-    grid.columns[0].no_wrap = grid.columns[1].no_wrap = True
-    return Group(grid, Text())
+    return table(f"{verdicts[0].model}: {counts}", ["Days", "Verdict", "On the first of them"], rows, unbroken=(0, 1))
