@@ -65,3 +65,19 @@ def running_postgres():
             yield Postgres(port)
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
+
+
+@contextmanager
+def running_s3(monkeypatch):
+    """An S3-compatible server. Yields the options of a URL that reaches it; no client looks anywhere else."""
+    server = pytest.importorskip("moto.server", reason="moto is not installed")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "test")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+    port = free_port()
+    s3 = server.ThreadedMotoServer("127.0.0.1", port, verbose=False)
+    s3.start()
+    try:
+        yield f"endpoint_override=127.0.0.1:{port}&scheme=http&region=us-east-1"
+    finally:
+        s3.stop()

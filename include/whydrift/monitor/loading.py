@@ -17,6 +17,7 @@ _FIXES = {
     "missing": "this is required; add it",
     "string_type": "write one name or piece of text; put it in quotes if it holds a colon, a brace or a bracket",
     "string_too_short": "this is empty; fill it in or remove it",
+    "too_short": "this is empty; fill it in or remove it",
     "tuple_type": _LIST,
     "list_type": _LIST,
     "dict_type": _KEYS,
@@ -57,7 +58,10 @@ def make_monitor(keys: Any, folder: Path = Path()) -> Monitor:
     try:
         return Monitor.model_validate(keys, context={"folder": folder})
     except ValidationError as error:
-        mistakes = list(dict.fromkeys(map(_in_words, error.errors(include_url=False)[:_MISTAKES_SHOWN])))
+        found = error.errors(include_url=False)[:_MISTAKES_SHOWN]
+        # A list whose only item is wrong is also reported as too short.
+        found = [mistake for mistake in found if mistake["type"] != "too_short"] or found
+        mistakes = list(dict.fromkeys(map(_in_words, found)))
         separator = "\n  " if len(mistakes) > 1 else ""
         heading = "several mistakes." if separator else ""
         raise WhydriftError(separator.join([heading, *mistakes])) from None

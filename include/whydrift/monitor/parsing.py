@@ -29,9 +29,10 @@ def parse_yaml(content: bytes) -> Any:
         return yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
         # The library's own message quotes the line, which may hold a password.
+        problem = " ".join(filter(None, (error.context, error.problem)))
         lines = sorted({mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark})
         raise WhydriftError(
-            f"line {' to '.join(map(str, lines))} is not valid YAML: {error.problem}. Indent with spaces, not tabs; "
+            f"line {' to '.join(map(str, lines))} is not valid YAML: {problem}. Indent with spaces, not tabs; "
             "put a plain space after each colon; put 'single quotes' around text that holds { } [ ] * \\ or a colon."
         ) from None
     except (yaml.YAMLError, UnicodeError):

@@ -24,7 +24,7 @@ class Source(Section):
     query: str | None = None
     format: Literal["parquet", "csv", "jsonl"] | None = None
     encoding: str = "utf-8"
-    separator: str | None = Field(None, pattern=r"^[\t -~]$")
+    separator: str | None = None
     decimal: Literal[".", ","] | None = None
     skip_rows: int | None = Field(None, ge=0, le=1000)
     nulls: Annotated[tuple[str, ...], BeforeValidator(listed)] | None = None
@@ -39,8 +39,11 @@ class Source(Section):
 
     @field_validator("separator", mode="before")
     @classmethod
-    def _tab_by_name(cls, given: Any) -> Any:
-        return "\t" if given in ("tab", "\\t") else given
+    def _one_character(cls, given: Any) -> Any:
+        separator = "\t" if given in ("tab", "\\t") else given
+        if separator is not None and not re.fullmatch(r"[\t !#-~]", str(separator)):
+            raise ValueError("write one character in quotes, such as ';', or the word tab")
+        return separator
 
     @field_validator("encoding")
     @classmethod

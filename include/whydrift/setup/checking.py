@@ -16,6 +16,8 @@ from whydrift.operations import delivery
 from whydrift.pipeline.reading import columns_to_read
 from whydrift.rows import Column, Problem, categories, is_categorical, merge_problems, numbers
 from whydrift.sources import Feed, infer_columns, open_log, read_table
+from whydrift.sources.feed import logged_keys
+from whydrift.sources.identity import NO_ID
 from whydrift.sources.reading import Request
 from whydrift.tasks import task_of
 
@@ -74,6 +76,7 @@ def check_monitor(monitor: Monitor) -> Check:
             return Check(tuple(errors), tuple(warnings), 0)
         columns = columns_to_read(task_of(monitor), lambda names: infer_columns(monitor, names, days, source))
         survey = _survey(open_log(monitor, columns, days, source))
+        warnings += _repeated_ids(monitor)
     except WhydriftError as error:
         return Check((str(error),), tuple(warnings), 0)
     if days and days.end > (latest := yesterday(monitor.timezone)):
@@ -109,6 +112,16 @@ def _absent_columns(monitor: Monitor) -> Iterator[str]:
             present = Request(tuple(names)).match(stored)
             absent = [name for name in names if name not in present]
             yield from (f"{source} has no column `{name}`; {suggestion(name, stored)}" for name in absent[:20])
+
+
+def _repeated_ids(monitor: Monitor) -> Iterator[str]:
+    if monitor.labels.source and not monitor.reference.source:
+        keys = logged_keys(monitor, monitor.reference.days)
+        if repeats := int((np.diff(keys[keys != NO_ID]) == 0).sum()):
+            yield (
+                f"`{monitor.id}` repeats in {repeats:,} rows of the reference, and rows with one id share one label. "
+                "If each prediction has its own outcome, give each its own id."
+            )
 
 
 def _survey(feed: Feed) -> _Survey:

@@ -33,7 +33,9 @@ def read_csv(file: File, source: Source, request: Request) -> Iterator[pa.Table]
         return
     positions = {name: layout.header.index(stored) for name, stored in request.match(layout.header).items()}
     for batch in _batches(file, source, layout, list(positions.values())):
-        columns = {name: _tidy(batch[str(at)], layout, name in request.categorical) for name, at in positions.items()}
+        columns = {name: batch[str(at)] for name, at in positions.items()}
+        for name in columns.keys() - request.verbatim:
+            columns[name] = _tidy(columns[name], layout, name in request.categorical)
         yield pa.table(columns) if columns else blank_table(len(batch))
 
 

@@ -59,7 +59,7 @@ class Calendar:
                     raise
         elif self.days and not batch.file_day:
             raise WhydriftError(
-                f"The source has no column {self.clock.column!r}. Set `timestamp` to the column of each row's time."
+                f"{batch.origin} has no column `{self.clock.column}`. Set `timestamp` to the column of each row's time."
             )
         return pa.nulls(len(batch.table), WALL_CLOCK)
 

@@ -12,7 +12,7 @@ from whydrift.sources.dating import TIME, Calendar, example
 from whydrift.sources.identity import NO_ID, id_keys
 from whydrift.sources.labels import LabelIndex
 from whydrift.sources.reading import Batch, Request, Window, pick
-from whydrift.sources.values import Typed, mask, read_column, whole
+from whydrift.sources.values import VERBATIM, Typed, mask, read_column, whole
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class Decoder:
     def request(self) -> Request:
         clock, days = self.calendar.clock, self.calendar.days
         categorical = frozenset(name for name, column in self.columns.items() if column.kind == "categorical")
-        return Request(self.names, Window(clock, days) if days else None, categorical)
+        verbatim = frozenset(name for name in categorical if self.columns[name].choices == VERBATIM)
+        return Request(self.names, Window(clock, days) if days else None, categorical, verbatim)
 
     def __call__(self, raw: Batch | pa.Table | pa.RecordBatch) -> dict[date | None, Rows]:
         """Takes a batch of a feed, or bare Arrow rows from elsewhere."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from whydrift.days import DayRange
@@ -15,6 +16,7 @@ from whydrift.rows import Column, Problem, fingerprint, label_digest, merge_prob
 from whydrift.sources.dating import Calendar
 from whydrift.sources.decoding import Decoder
 from whydrift.sources.frames import FrameReader
+from whydrift.sources.identity import id_keys
 from whydrift.sources.labels import index_labels
 from whydrift.sources.readers import reader_for
 from whydrift.sources.reading import BATCH_BYTES, Batch, Reader, Request, batch_rows
@@ -106,7 +108,8 @@ def open_log(
     """The rows of some days, or all rows. A source other than the monitor's own holds its own labels."""
     decoder = decoder_for(monitor, columns, days)
     if source is None and monitor.labels.source and monitor.target and monitor.target in columns:
-        labels = index_labels(monitor, reader_for(monitor.labels.source, may_be_empty=True), columns[monitor.target])
+        reader = reader_for(monitor.labels.source, may_be_empty=True)
+        labels = index_labels(monitor, reader, columns[monitor.target], lambda: logged_keys(monitor, days))
         decoder = replace(decoder, labels=labels)
     return Feed(reader_for(source or monitor.source), decoder)
 
@@ -124,6 +127,15 @@ def decoder_for(monitor: Monitor, columns: Mapping[str, Column], days: DayRange 
         if settings.verbatim and name in columns and columns[name].kind == "categorical"
     }
     return Decoder({**columns, **verbatim}, calendar, monitor.id, monitor.target)
+
+
+def logged_keys(monitor: Monitor, days: DayRange | None) -> np.ndarray:
+    """The key of each row's id, sorted."""
+    tables = (piece.table for piece in open_log(monitor, {}, days).pieces())
+    parts = [id_keys(whole(table[monitor.id])) for table in tables if monitor.id in table.column_names]
+    keys = np.concatenate([np.empty(0, np.uint64), *parts])
+    keys.sort()
+    return keys
 
 
 def has_rows(monitor: Monitor, day: date) -> bool:

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
@@ -39,7 +39,7 @@ class FileReader:
     def read(self, request: Request) -> Iterator[Batch]:
         for file in [self.share] if self.share else self._files(request):
             # Any row of a {day} file may count on that day, whatever its time.
-            within = Request(request.names, None, request.categorical) if file.day else request
+            within = replace(request, window=None) if file.day else request
             partitions = file.partitions
             constants = request.match(list(partitions))
             with self._explained(file.name):
@@ -47,7 +47,7 @@ class FileReader:
                     for name in [name for name in constants if name not in table.column_names]:
                         value = pa.scalar(partitions[constants[name]], pa.string())
                         table = table.append_column(name, pa.repeat(value, len(table)))
-                    yield Batch(table, file.day)
+                    yield Batch(table, file.day, origin=file.name)
 
     def count(self) -> int:
         return sum(len(batch.table) for batch in self.read(Request(())))

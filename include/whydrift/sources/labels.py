@@ -1,5 +1,6 @@
 """Labels that come from a source of their own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from whydrift.sources.reading import Reader, Request
 from whydrift.sources.times import Clock
 from whydrift.sources.values import Typed, read_column, to_text, whole
 
+_KEPT_UNSIFTED = 4_000_000
 _CONFLICT = "two different labels for one id"
 
 
@@ -27,14 +29,10 @@ class LabelIndex:
 
     def join(self, keys: np.ndarray) -> tuple[Typed, pa.Array]:
         """Each row's label, and for the rows whose label is unusable, why."""
-        values, unusable = np.full(len(keys), np.nan), np.zeros(len(keys), bool)
-        if len(self.keys):
-            order = np.argsort(keys)  # a search in order stays in the cache
-            position = np.empty(len(keys), np.intp)
-            position[order] = np.searchsorted(self.keys, keys[order]).clip(max=len(self.keys) - 1)
-            found = self.keys[position] == keys
-            values[found] = self.values[position[found]]
-            unusable = found & np.isnan(values)
+        position, values = _find(keys, self.keys), np.full(len(keys), np.nan)
+        found = position >= 0
+        values[found] = self.values[position[found]]
+        unusable = found & np.isnan(values)
         labels = pa.array(values)
         if self.names is not None:
             positions = pa.array(values, from_pandas=True).cast(pa.int32())
@@ -46,10 +44,16 @@ class LabelIndex:
         return Typed(labels, unusable), pa.array(reasons, pa.string())
 
 
-def index_labels(monitor: Monitor, reader: Reader, target: Column) -> LabelIndex:
-    deliveries = _Deliveries(monitor, target)
+def index_labels(
+    monitor: Monitor, reader: Reader, target: Column, wanted_keys: Callable[[], np.ndarray] | None = None
+) -> LabelIndex:
+    """`wanted_keys` costs a pass over the log, so it is called only when there are too many labels to keep them all."""
+    deliveries, seen = _Deliveries(monitor, target), 0
     for batch in reader.read(Request(deliveries.columns)):
+        if wanted_keys and seen > _KEPT_UNSIFTED and deliveries.wanted is None:
+            deliveries.wanted = wanted_keys()
         deliveries.add(batch.table)
+        seen += len(batch.table)
     return deliveries.index()
 
 
@@ -62,6 +66,7 @@ class _Deliveries:
         self.keys, self.values, self.times = [np.empty(0, np.uint64)], [np.empty(0)], [np.empty(0, np.int64)]
         self.reasons: dict[int, str] = {}
         self.positions: dict[str, int] = {}
+        self.wanted: np.ndarray | None = None  # sorted keys; the labels of others are passed over
 
     def add(self, table: pa.Table) -> None:
         monitor = self.monitor
@@ -78,6 +83,8 @@ class _Deliveries:
             ):
                 self.reasons[key] = min(text, self.reasons.get(key, text))
         given &= keys != NO_ID
+        if self.wanted is not None:
+            given &= _find(keys, self.wanted) >= 0
         self.keys.append(keys[given])
         self.values.append(values[given])
         if delivered := monitor.labels.timestamp:
@@ -106,6 +113,16 @@ class _Deliveries:
         return LabelIndex(
             keys, values, self.reasons, tuple(self.positions) if self.target.kind == "categorical" else None
         )
+
+
+def _find(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """The position of each key among sorted ones, or -1."""
+    if not len(among):
+        return np.full(len(keys), -1)
+    order = np.argsort(keys)  # a search in order stays in the cache
+    position = np.empty(len(keys), np.intp)
+    position[order] = np.searchsorted(among, keys[order]).clip(max=len(among) - 1)
+    return np.where(among[position] == keys, position, -1)
 
 
 def _drain(parts: list[np.ndarray]) -> np.ndarray:

@@ -113,6 +113,10 @@ def _walk(
             return
     for child in sorted(filesystem.get_file_info(fs.FileSelector(here.path)), key=lambda info: info.path):
         name = child.base_name
+        if name == "_delta_log":
+            raise WhydriftError(
+                "The path holds a Delta table, whose folder also keeps replaced rows. Read it as a `spark_table`."
+            )
         if name.startswith(_HIDDEN) and "=" not in name and not part.startswith(_HIDDEN):
             continue
         if part == "**":

@@ -36,10 +36,21 @@ def read_parquet(file: File, source: Source, request: Request) -> Iterator[pa.Ta
             read_dictionary=[names[name] for name in request.categorical if names.get(name) in leaves],
             buffer_size=_BUFFER_BYTES,
             pre_buffer=False,
+            coerce_int96_timestamp_unit="us",
         )
+        instants = [name for name, stored in names.items() if _is_instant(metadata, leaves.get(stored))]
         for group in groups:
             for batch in parquet.iter_batches(batch_rows(len(names)), [group], list(names.values()), use_threads=False):
-                yield pick(pa.Table.from_batches([batch]), names)
+                table = pick(pa.Table.from_batches([batch]), names)
+                for name in instants:
+                    table = table.drop_columns(name).append_column(name, table[name].cast(pa.timestamp("us", "UTC")))
+                yield table
+
+
+def _is_instant(metadata: pq.FileMetaData, leaf: int | None) -> bool:
+    """Spark and Hive store times as INT96, in UTC, and Arrow reads them as having no zone."""
+    by_arrow = b"ARROW:schema" in (metadata.metadata or {})
+    return leaf is not None and metadata.schema.column(leaf).physical_type == "INT96" and not by_arrow
 
 
 def split_parquet(file: File) -> list[File]:

@@ -35,6 +35,7 @@ class Request:
     names: tuple[str, ...] | None = None  # None asks for every column
     window: Window | None = None
     categorical: frozenset[str] = frozenset()  # worth reading as dictionaries
+    verbatim: frozenset[str] = frozenset()  # their padding is part of the value
 
     def match(self, stored: Sequence[str]) -> dict[str, str]:
         """The stored name of each wanted column that is present: the same name, or else one that differs in style."""
@@ -61,6 +62,7 @@ class Batch:
     table: pa.Table
     file_day: date | None = None  # the {day} in the path that they came from
     problems: tuple[Problem, ...] = ()  # about rows that are not in the table
+    origin: str = "The source"  # for messages
 
 
 class Reader(Protocol):

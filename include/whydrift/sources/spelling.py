@@ -22,7 +22,7 @@ from whydrift.sources.values import VERBATIM, WITH_POINT, is_word, matches, to_c
 class _Forms:
     plain: bool = False  # 5
     pointed: bool = False  # 5.0
-    together: bool = False  # both as text in one file, where they can only be different codes
+    exact: bool = False  # both as text in one file, where they can only be different codes; or text with padding
     flags: set[str] = field(default_factory=set)
 
     def add(self, stored: pa.Array) -> None:
@@ -33,13 +33,13 @@ class _Forms:
         if pa.types.is_floating(kind):
             plain, pointed = False, plain
         self.plain, self.pointed = self.plain or plain, self.pointed or pointed
-        self.together = self.together or (plain and pointed)
+        self.exact = self.exact or (plain and pointed) or bool(matches(text, r"^ +\S|\S +$").any())
         flags = text.filter(is_word(text, ("true", "false"))).to_pylist()
         self.flags.update(map(str.title, flags) if pa.types.is_boolean(kind) else flags)
 
     @property
     def spelling(self) -> tuple[str, ...]:
-        if self.together:
+        if self.exact:
             return VERBATIM
         if self.plain:
             return ()

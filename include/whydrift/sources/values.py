@@ -3,6 +3,8 @@
 Each value is read alone, and by the same rules whatever held it. So neither the format nor the batch changes a result.
 """
 
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -22,6 +24,7 @@ _NUMBER_FLAGS = {**_FLAGS, "yes": "1", "no": "0", "t": "1", "f": "0", "y": "1", 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(([ ,'’]\d{3})+|(,\d\d)+,\d{3})(\.\d*)?(e-2)?$"
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$"
+_RESPELT = rf"(?i)^\s*({'|'.join(map(re.escape, [*NULL_WORDS, *_FLAGS]))})\s*$|^-?\d+\.0$|^\d{{4}}-\d\d-\d\d[T ]"
 _MICROSECONDS_A_DAY = 86_400e6
 
 
@@ -78,7 +81,8 @@ def _nan_for_null(numbers: pa.Array) -> pa.Array:
 
 def _read_spelt_numbers(distinct: pa.Array) -> Typed:
     """Numbers as people and spreadsheets write them: 1,234.5, 12%, $3, (4), yes."""
-    text = pc.utf8_trim_whitespace(pc.utf8_normalize(to_text(distinct), "NFKC"))
+    text = pc.replace_substring_regex(to_text(distinct), r"\p{No}", "^")  # or the next line would read 10² as 102
+    text = pc.utf8_trim_whitespace(pc.utf8_normalize(text, "NFKC"))
     absent = is_word(text, NULL_WORDS + DOUBTFUL_NULL_WORDS)
     text = _translate(text, _NUMBER_FLAGS)
     for pattern, replacement in (
@@ -151,9 +155,9 @@ def category_names(stored: pa.Array, spelling: tuple[str, ...] = ()) -> pa.Array
 
 def _plainest(text: pa.Array) -> pa.Array:
     """One spelling for what storage spells in several ways: 3 and 3.0, true and 1, a date and its midnight."""
-    # Most text is none of these, and one pass shows it.
-    words = "|".join(word.replace("\\", r"\\").replace("(", r"\(").replace(")", r"\)") for word in NULL_WORDS)
-    if not matches(text, rf"(?i)^\s*({words}|true|false)\s*$|^-?\d+\.0$|^\d{{4}}-\d\d-\d\d[T ]").any():
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # a Mac may store é as e and an accent
+        text = pa.array([name and unicodedata.normalize("NFC", name) for name in text.to_pylist()], pa.string())
+    if not matches(text, _RESPELT).any():  # most text is none of these, and one pass shows it
         return text
     text = pc.replace_substring_regex(text, r"^(0|-?[1-9]\d*)\.0$", r"\1")
     text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.0+)?$", r"\1 \2")

@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.sources.logs import monitor_of, store
+from whydrift.setup import Check, check_monitor
+
+ROWS = 2_400
+LOG = pd.DataFrame(
+    {
+        "ts": pd.date_range("2024-01-01", periods=ROWS, freq="min"),
+        "id": [f"customer {at}" for at in range(ROWS)],
+        "x": np.arange(ROWS) % 7,
+        "score": np.linspace(0, 1, ROWS),
+        "y": np.arange(ROWS) % 2,
+    }
+)
+
+
+@pytest.fixture
+def check(tmp_path):
+    return lambda log=LOG, **keys: check_monitor(monitor_of(store(log, "parquet", tmp_path), **{"target": "y"} | keys))
+
+
+def test_a_sound_monitor(check):
+    assert check() == Check((), (), ROWS)
+
+
+def test_ids_that_repeat_share_a_label(check, tmp_path):
+    labels = store(LOG[["id", "y"]], "csv", tmp_path, name="labels")
+    assert check(LOG.drop(columns="y"), id="id", labels=labels) == Check((), (), ROWS)
+    assert "`id` repeats in 5 rows" in check(pd.concat([LOG, LOG[:5]]), id="id", labels=labels).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("log", "keys", "warning"),
+    [
+        (LOG, {"features": ["x", "y"]}, "`y` is the target"),
+        (LOG, {"features": ["x", "id"], "id": "id"}, "`id` is the id"),
+        (LOG, {"features": ["x", "id"]}, "`id` has over 1,000 categories"),
+        (LOG[:200], {}, "too small: 200 rows"),
+        (LOG.assign(y=None), {}, "no labels"),
+        (LOG.assign(y=1), {}, "Every label in the reference is the same"),
+        (LOG.assign(x=None), {}, "`x` is null throughout"),
+        (LOG.assign(x=["oops", *["1"] * (ROWS - 1)]), {}, "`x` cannot be read in 1 of 2,400 rows, such as 'oops'"),
+        (LOG.assign(ts=LOG["ts"].mask(LOG.index < 3)), {}, "`ts` cannot be read in 3 of 2,400 rows"),
+        (LOG, {"notify": ["nonsense"]}, "`notify[1]`"),
+    ],
+)
+def test_warnings(check, log, keys, warning):
+    result = check(log, **keys)
+    assert result.ok and any(warning in text for text in result.warnings)
+
+
+@pytest.mark.parametrize(
+    ("log", "keys", "error"),
+    [
+        (LOG, {"prediction": "scores"}, "no column `scores`; did you mean `score`?"),
+        (LOG.assign(score=LOG["score"] * 100), {}, "must be a probability"),
+        (LOG.assign(y=np.where(LOG["y"], "left", "stayed")), {}, "set `positive`"),
+        (LOG, {"reference": {"start": "2023-01-01", "end": "2023-01-31"}}, "has no rows"),
+        (LOG, {"reference": {"start": "2190-01-01", "end": "2190-01-31"}}, "is not over"),
+        (LOG, {"reference": "no/such/training.csv"}, "No data file"),
+    ],
+)
+def test_errors(check, log, keys, error):
+    result = check(log, **keys)
+    assert not result.ok and any(error in text for text in result.errors)
