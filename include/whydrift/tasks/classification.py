@@ -103,20 +103,21 @@ class Binary(Classifier):
         count, sums, (ranks,) = outcome.count, outcome.sums, outcome.ranks
         true_no, false_yes, false_no, true_yes = sums["confusion"]
         auc, ks = (
-            Metric.around(name, *measure(), most=1) if ranks.has_both_classes else Metric(name, reason=ONE_CLASS)
+            Metric.share(name, *measure(), ranks.smaller_class)
+            if ranks.has_both_classes
+            else Metric(name, reason=ONE_CLASS)
             for name, measure in (("auc", ranks.auc), ("ks", ranks.ks))
         )
-        _, expected, observed = sums["calibration"]
         f1 = Metric("f1", reason="no row is positive or predicted positive")
         if true_no < count:
-            f1 = Metric.around("f1", *map(float, _f1(true_yes, false_yes + false_no)), most=1)  # type: ignore[misc]
+            f1 = Metric.share("f1", *map(float, _f1(true_yes, false_yes + false_no)), count - true_no)  # type: ignore[call-arg]
         return [
             auc,
             auc.mapped("gini", lambda area: 2 * area - 1),
             ks,
             Metric.mean("log_loss", sums["log_loss"], count),
             Metric.mean("brier", sums["brier"], count),
-            Metric.around("calibration_error", np.abs(observed - expected).sum() / count, sums["brier"][0] / count**2),
+            Metric.calibration_error(sums["calibration"], sums["brier"][0] / count**2),
             Metric.proportion("accuracy", true_yes + true_no, count),
             Metric.proportion("precision", true_yes, true_yes + false_yes, "no row is predicted positive"),
             Metric.proportion("recall", true_yes, true_yes + false_no, "no row is positive"),

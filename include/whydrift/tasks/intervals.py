@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,6 +40,30 @@ class Metric:
         centre = (hits + Z**2 / 2) / (count + Z**2)
         reach = Z * math.sqrt(hits * (count - hits) / count + Z**2 / 4) / (count + Z**2)
         return cls(name, float(hits / count), float(max(centre - reach, 0)), float(min(centre + reach, 1)))
+
+    @classmethod
+    def share(cls, name: str, value: float, variance: float, fewest: float) -> "Metric":
+        """A figure from 0 to 1, with the interval of a proportion that has its variance.
+
+        A perfect result shows no variance, so the `fewest` rows that it rests on stand in.
+        """
+        if not math.isfinite(variance):
+            return cls(name, float(value))
+        value = min(value, 1)
+        count = value * (1 - value) / variance if variance > 0 and 1e-12 < value < 1 - 1e-12 else fewest
+        return replace(cls.proportion(name, value * count, count), value=float(value))
+
+    @classmethod
+    def calibration_error(cls, bands: np.ndarray, variance: float) -> "Metric":
+        """From each band's rows, sum of scores and positives.
+
+        Noise alone opens a gap in every band, so the interval reaches that much further down.
+        """
+        counts, expected, observed = bands[:, bands[0] > 0]
+        value = np.abs(observed - expected).sum() / counts.sum()
+        noise = np.sqrt(2 / np.pi * (expected * (1 - expected / counts)).clip(0)).sum() / counts.sum()
+        plain = cls.around("calibration_error", value, variance, most=1)
+        return replace(plain, lower=max((plain.lower or 0) - float(noise), 0))
 
     def mapped(self, name: str, function: Callable[[float], float]) -> "Metric":
         """The same figure on another scale, by a monotone function."""

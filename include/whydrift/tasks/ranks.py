@@ -48,13 +48,17 @@ class Ranks:
     def has_both_classes(self) -> bool:
         return bool(self.positives.any() and self.negatives.any())
 
+    @property
+    def smaller_class(self) -> float:
+        return float(min(self.positives.sum(), self.negatives.sum()))
+
     def auc(self) -> tuple[float, float]:
         """The area under the ROC curve and its variance (DeLong, DeLong and Clarke-Pearson, 1988)."""
         positive, negative = self.positives / self.positives.sum(), self.negatives / self.negatives.sum()
         beaten = negative.cumsum() - negative / 2
         beating = 1 - positive.cumsum() + positive / 2
         area = float((positive * beaten).sum())
-        if min(self.positives.sum(), self.negatives.sum()) < 2:
+        if self.smaller_class < 2:
             return area, np.inf
         variance = (positive * (beaten - area) ** 2).sum() / (self.positives.sum() - 1)
         variance += (negative * (beating - area) ** 2).sum() / (self.negatives.sum() - 1)
@@ -66,6 +70,8 @@ class Ranks:
         """The widest gap between the two classes' score distributions, and its variance at that score."""
         counts = np.array([self.positives, self.negatives])
         totals = counts.sum(axis=1)
-        below = counts.cumsum(axis=1) / totals[:, None]
-        shares = below[:, np.abs(below[0] - below[1]).argmax()]
-        return float(abs(shares[0] - shares[1])), float((shares * (1 - shares) / totals).sum())
+        below = counts.cumsum(axis=1)
+        gaps = np.abs(below[0] / totals[0] - below[1] / totals[1])
+        # The widest gap favours a score with no row beyond it, so two rows are added on each side (Agresti and Coull).
+        shares = (below[:, gaps.argmax()] + 2) / (totals + 4)
+        return float(gaps.max()), float((shares * (1 - shares) / totals).sum())

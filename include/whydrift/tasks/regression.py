@@ -39,7 +39,9 @@ class Regression(Foreseeable):
     def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome:
         error = scores[:, 0] - labels
         parts = {"bias": error, "mse": error**2, "mae": np.abs(error), "label": labels - fitted.get("centre", 0)}
-        return Outcome(len(labels), {name: powers(values) for name, values in parts.items()})
+        terms = np.array([np.ones(len(labels)), parts["label"], parts["label"] ** 2, parts["mse"]])
+        sums = {name: powers(values) for name, values in parts.items()}
+        return Outcome(len(labels), sums | {"products": np.einsum("ik,jk", terms, terms)})
 
     def limits(self, metric: str) -> tuple[float, float]:
         return -math.inf if metric in ("r2", "bias") else 0, 1 if metric == "r2" else math.inf
@@ -80,5 +82,9 @@ class Regression(Foreseeable):
         r2 = Metric("r2", reason="the labels do not vary")
         if variance > 1e-12 * square:
             r2 = mse.mapped("r2", lambda error: 1 - error / variance)
+            if "products" in sums and count > 2 and r2.value is not None:
+                # The labels' variance is as uncertain as the error. These weights give a row's pull on their ratio.
+                weights = np.append((r2.value - 1) * np.array([mean**2, -2 * mean, 1]), 1) / variance
+                r2 = Metric.around("r2", r2.value, weights @ sums["products"] @ weights / count**2, -math.inf, 1)
         bias = Metric.mean("bias", sums["bias"], count, least=-math.inf)
         return [mse.mapped("rmse", math.sqrt), mse, Metric.mean("mae", sums["mae"], count), r2, bias]

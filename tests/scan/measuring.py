@@ -1,0 +1,59 @@
+"""Drift, statistics and performance of two frames, without the analyses that train models."""
+
+import numpy as np
+import pandas as pd
+
+from whydrift.analyses.drift import measure_drift
+from whydrift.analyses.performance import measure_performance
+from whydrift.analyses.statistics import summarise
+from whydrift.findings import Results
+from whydrift.monitor import make_monitor
+from whydrift.pipeline.comparison import day_of_frame, study_of_frame
+
+
+def monitor_of(**keys):
+    defaults = {
+        "name": "model",
+        "task": "binary",
+        "source": "log.parquet",
+        "timestamp": "at",
+        "prediction": "score",
+        "features": ["x"],
+        "reference": {"start": "2024-01-01", "end": "2024-01-01"},
+    }
+    return make_monitor(defaults | keys)
+
+
+def frame_of(rows):
+    """Bare values are the feature x. The score is constant unless it is given."""
+    frame = pd.DataFrame(rows if isinstance(rows, dict | pd.DataFrame) else {"x": rows})
+    return frame if "score" in frame else frame.assign(score=0.5)
+
+
+def scanned(reference, current, **keys):
+    study = study_of_frame(monitor_of(**keys), frame_of(reference))
+    return study, day_of_frame(study, frame_of(current))
+
+
+def measured(reference, current, **keys):
+    """Each table as a data frame."""
+    study, day = scanned(reference, current, **keys)
+    results = Results.join(analysis(study, day) for analysis in (measure_drift, summarise, measure_performance))
+    return {name: pd.DataFrame(rows) for name, rows in results.tables.items()}
+
+
+def of_feature(tables, feature="x"):
+    """Its drift, its statistics, and its bins by label."""
+    drift, stats, bins = (
+        tables[name][tables[name]["feature"] == feature] for name in ("feature_drift", "feature_stats", "feature_bins")
+    )
+    return drift.iloc[0], stats.iloc[0], bins.set_index("label")
+
+
+def psi_of_shares(before, after):
+    before, after = np.asarray(before), np.asarray(after)
+    return float(((after - before) * np.log(after / before)).sum())
+
+
+def in_batches_of(monkeypatch, rows):
+    monkeypatch.setattr("whydrift.sources.reading.BATCH_ROWS", rows)

@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.scan.measuring import in_batches_of, measured, of_feature, scanned
+from whydrift.errors import WhydriftError
+from whydrift.scan.census import NumberCensus
+
+DECILES = np.arange(11) / 10
+
+
+def columns(rng, rows):
+    return {
+        "normal": rng.normal(size=rows),
+        "wide": rng.standard_cauchy(rows) ** 9,
+        "narrow": 1.7e9 + rng.random(rows),
+        "cluster": np.where(rng.random(rows) < 0.6, 3 + rng.random(rows) * 1e-9, rng.normal(size=rows)),
+        "zeros": np.where(rng.random(rows) < 0.45, 0, rng.normal(size=rows)),
+    }
+
+
+def test_a_reference_far_larger_than_its_sample_has_numpys_deciles_and_its_true_range(monkeypatch):
+    in_batches_of(monkeypatch, 90_000)
+    frame = pd.DataFrame(columns(np.random.default_rng(0), 400_000))
+    study, day = scanned(frame, frame, features={"numeric": list(frame)})
+    for name, values in frame.items():
+        bins = study.reference.plan.bins[name]
+        expected = {*np.quantile(values, DECILES[1:-1]), *([np.nextafter(0, -1)] if name == "zeros" else [])}
+        assert bins.cuts.tolist() == sorted(expected)
+        assert (bins.minimum, bins.maximum, day.scan.columns[name].novel) == (values.min(), values.max(), 0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_census_of_few_cells_closes_in_on_the_exact_quantiles(seed):
+    for values in columns(np.random.default_rng(seed), 20_000 + seed).values():
+        census = NumberCensus.of(values, 256)
+        while not census.is_exact:
+            first, second = (NumberCensus.of(part, 256, census.focus(DECILES)) for part in np.array_split(values, 2))
+            census = first.merge(second)
+        assert census.quantiles(DECILES).tolist() == np.quantile(values, DECILES).tolist()
+
+
+def test_every_category_of_a_large_reference_counts_as_seen(monkeypatch):
+    in_batches_of(monkeypatch, 90_000)
+    once = [f"once{at}" for at in range(300)]
+    before = {"x": ["a", "b"] * 150_000 + once, "score": np.random.default_rng(0).random(300_300)}
+    _, summary, bins = of_feature(measured(before, ["a"] * 100 + once + ["new"] * 7))
+    assert (summary.unseen_count, bins.row_count["(rare)"], bins.reference_count["(rare)"]) == (7, 300, 300)
+
+
+@pytest.mark.parametrize(("reference", "message"), [({"x": []}, "no rows"), ({"z": [1.0]}, "no column 'x'")])
+def test_an_unusable_reference_is_refused(reference, message):
+    with pytest.raises(WhydriftError, match=message):
+        scanned(reference, [1.0])
