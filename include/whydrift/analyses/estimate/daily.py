@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from whydrift.analyses.drift import psi_parts
 from whydrift.analyses.estimate.figures import WHOLE, Foresight, declared_segments
 from whydrift.analyses.estimate.record import TrackRecord
 from whydrift.analyses.learning.expectation import Expectation
@@ -13,6 +14,9 @@ from whydrift.findings import Results, Row
 from whydrift.tasks.foreseeable import Foreseeable
 
 FEWEST_SAMPLED = 10
+# The expectation is a little wrong in every region, which evens out only over the reference's own mix of cases.
+# This is the variance left by a shift whose PSI is 1, as a share of one row's. It was measured on public data sets.
+SHIFT_VARIANCE = 1e-4
 
 
 def estimate_performance(study: Study, day: Day) -> Results:
@@ -26,6 +30,7 @@ def _estimates(study: Study, day: Day) -> Iterator[Row]:
     if not record.misses or len(table := scored(task, sample)) < FEWEST_SAMPLED:
         return
     foresight = Foresight(task, record.fitted, task.scores(table), study.lesson(Expectation).of(study, table))
+    shifted = SHIFT_VARIANCE * _largest_shift(study, day)
     counts = {segment.name: segment.row_count * len(table) / len(sample) for segment in day.scan.segments}
     for segment, rows in [(WHOLE, np.arange(len(table))), *declared_segments(study, table)]:
         if segment not in record.misses or len(rows) < FEWEST_SAMPLED:
@@ -34,11 +39,21 @@ def _estimates(study: Study, day: Day) -> Iterator[Row]:
         count = max(counts[segment], len(rows))
         for metric, value, unit in zip(task.metric_names, figures.values, figures.units, strict=True):
             if metric in misses and np.isfinite(unit):
+                miss = misses[metric]
                 unsampled = record.estimate_variances[metric] * (1 / len(rows) - 1 / count)
-                bounds = value + unit * misses[metric].interval(day.date.weekday(), count, unsampled)
+                bounds = value + unit * miss.interval(
+                    day.date.weekday(), count, unsampled + shifted * miss.sampling.variance
+                )
                 estimate, lower, upper = bounds.clip(*task.limits(metric)).tolist()
                 where = {"segment": segment, "metric": metric}
                 yield where | {"estimate": estimate, "estimate_lower": lower, "estimate_upper": upper}
+
+
+def _largest_shift(study: Study, day: Day) -> float:
+    """The highest PSI among the columns that the expectation reads."""
+    before, after = study.reference.scan.columns, day.scan.columns
+    names = study.lesson(Expectation).feature_names + study.monitor.prediction_columns
+    return max(float(psi_parts(before[name].counts, after[name].counts).sum()) for name in names)
 
 
 def usual_performance(study: Study, day: Day) -> Results:

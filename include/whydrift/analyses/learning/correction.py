@@ -14,19 +14,9 @@ from whydrift.tasks import Supervised
 
 # Few, bold trees: every one of them is walked for every sampled row, every night.
 MOST_ROUNDS, MOST_TREES = 30, 300
-MOST_FEATURES, PROBE_ROWS, CONFIRMED = 16, 6_000, 3.0
+MOST_FEATURES, PROBE_ROWS, CONFIRMED = 16, 12_000, 3.0
 FEWEST_DAYS = 6
-BC, MORE = 2, 1
-_GROWTH = {
-    "learning_rate": 0.3,
-    "num_leaves": 16,
-    "min_data_in_leaf": 40,
-    "min_data_per_group": 40,
-    "lambda_l2": 5,
-    "cat_l2": 5,
-    "max_cat_to_onehot": 8,
-    "min_gain_to_split": 6,
-}
+_GROWTH = {"learning_rate": 0.3, "num_leaves": 20, "lambda_l2": 5, "cat_l2": 5, "max_cat_to_onehot": 8}
 
 
 @dataclass(frozen=True)
@@ -51,7 +41,7 @@ class Correction:
             held_out[half] = trees.predict(matrix[half])
             rounds += trees.text.count("\nTree=") // start.shape[1]
         # Twice the rows bear more rounds than either half did.
-        return cls(names, fitting.grow(matrix, names, min(int(rounds * MORE), MOST_ROUNDS))), held_out
+        return cls(names, fitting.grow(matrix, names, min(rounds, MOST_ROUNDS))), held_out
 
     def of(self, study: Study, rows: pa.Table) -> np.ndarray | float:
         return self.trees.predict(_inputs(study, rows, self.names)) if self.trees else 0.0
@@ -90,8 +80,8 @@ class _Fitting:
         """Those whose values, dealt to the wrong held-out rows, make the trees' predictions surely worse."""
         names = self.study.monitor.feature_names
         matrix, halves = _inputs(self.study, self.cases.table, names), self.halves()
-        by_chance = BC * np.log(20 * len(names))  # about the best gain among splits of features that say nothing
-        models = [self.grow(matrix, names, held_out=half, min_gain_to_split=by_chance) for half in halves]
+        least_gain = 1 + np.log(len(names))  # the more features, the more of them gain a little by chance
+        models = [self.grow(matrix, names, held_out=half, min_gain_to_split=least_gain) for half in halves]
         gains = np.sum([trees.gains[: len(names)] for trees in models], axis=0)
         tried = [position for position in np.argsort(-gains, kind="stable")[:MOST_FEATURES] if gains[position]]
         probes = [np.flatnonzero(half)[:PROBE_ROWS] for half in halves]

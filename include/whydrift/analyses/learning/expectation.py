@@ -93,7 +93,7 @@ class Expectation:
     It is None where the reference has too few labels, and `of` must not be called then.
     """
 
-    name: ClassVar[str] = "expectation/2"
+    name: ClassVar[str] = "expectation/3"
     curve: Curve | None = None
     correction: Correction = Correction()
     unit: Scale | None = None  # of the correction, for numbers
@@ -135,6 +135,11 @@ class Expectation:
         outcomes = scores + bias + deviations * shift
         noise, variances = Noise.fit(study, cases, outcomes)
         return cls(curve, correction, unit, noise, Expected(outcomes, (outcomes - scores)[:, 0] ** 2 + variances))
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """The only features that it reads."""
+        return tuple(dict.fromkeys(self.correction.names + (self.noise.correction.names if self.noise else ())))
 
     def of(self, study: Study, rows: pa.Table) -> Expected:
         """For rows that have a score."""
