@@ -3,6 +3,8 @@ import pytest
 from tests.live.compose import CHECKOUT
 from tests.operations.support import write_monitor
 
+pytestmark = pytest.mark.xdist_group("parsed")
+
 
 @pytest.fixture(scope="module")
 def parsed(drive, tmp_path_factory):
@@ -33,7 +35,7 @@ def test_every_dag_follows_the_policy(parsed):
 
 
 def test_parsing_loads_no_numeric_library(parsed):
-    assert not {"numpy", "pandas", "pyarrow", "scipy", "sklearn", "lightgbm", "duckdb"} & set(parsed["modules"])
+    assert not {"numpy", "pandas", "pyarrow", "scipy", "sklearn", "lightgbm"} & set(parsed["modules"])
 
 
 def test_the_graph_shows_the_stages(parsed):

@@ -9,6 +9,8 @@ import whydrift
 from tests.operations.support import day, headlines, query, receiving, scored_log, write_monitor
 from whydrift.warehouse.tables import metadata
 
+pytestmark = pytest.mark.xdist_group("nights")
+
 NIGHTS = {
     "first": f"whydrift_churn/{day(17)}",
     "again": f"whydrift_churn/{day(17)}",

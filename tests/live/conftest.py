@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.live.compose import CHECKOUT, make_secrets, services
+from tests.operations.support import write_monitor
 from tests.services import free_port
 from whydrift.airflow.local import COMPONENTS, LocalAirflow
 
@@ -20,7 +21,7 @@ class Live:
     folder: Path  # its `monitors` folder is the one that Airflow reads
     warehouse: str
     source: str  # the database behind the Airflow connection `logs`
-    passwords: dict  # of admin, of viewer, and of stranger, who may read no DAG
+    passwords: dict  # of admin, viewer, only_spare_a, who may read that one DAG, and stranger, who may read none
 
     @property
     def url(self):
@@ -80,7 +81,8 @@ def live(postgres, tmp_path_factory):
     if not find_spec("airflow"):
         pytest.skip("Airflow is not installed")
     folder, port = tmp_path_factory.mktemp("live"), free_port()
-    (folder / "monitors").mkdir()
+    for name in ("spare_a", "spare_b"):  # DAGs that stay paused
+        write_monitor(folder / "monitors", name=name)
     secrets = make_secrets(folder)
     native = {
         "postgres:5432": f"127.0.0.1:{postgres.port}",
@@ -96,7 +98,9 @@ def live(postgres, tmp_path_factory):
         postgres.execute(statement)
     with postgres.database() as source:
         settings = {name: str(value) for name, value in composed["scheduler"]["environment"].items()} | {
-            "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": "admin:admin,viewer:viewer,stranger:",
+            "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": "admin:admin,viewer:viewer,only_spare_a:viewer,stranger:",
+            "AIRFLOW__CORE__AUTH_MANAGER": "tests.live.access.OneDagEach",
+            "PYTHONPATH": str(CHECKOUT),
             "AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "10",
             "AIRFLOW_CONN_LOGS": source.replace("postgresql+psycopg", "postgres"),
             "WHYDRIFT_THREADS": "1",
@@ -108,3 +112,11 @@ def live(postgres, tmp_path_factory):
             passwords = json.loads((folder / "passwords.json").read_text())
             assert passwords["admin"] == secrets["AIRFLOW_ADMIN_PASSWORD"]
             yield Live(airflow, composed, folder, settings["WHYDRIFT_WAREHOUSE"], source, passwords)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Each worker that met the fixture would start an Airflow of its own."""
+    for item in items:
+        if "live" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("live"))

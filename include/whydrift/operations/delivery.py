@@ -31,6 +31,7 @@ def _sender(url: str) -> "apprise.Apprise":
     import apprise  # slow to import, and most nights have nothing to send
 
     logging.getLogger("apprise").propagate = False  # its records can hold the URL
+    logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)  # as can these, and a webhook's path is secret
     if not (sender := apprise.Apprise()).add(expand(url)):
         raise WhydriftError("It is not an Apprise URL. Write one such as slack://TOKEN/#channel or json://host/path.")
     return sender
