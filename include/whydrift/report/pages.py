@@ -105,7 +105,8 @@ def _static(name: str) -> str:
 @cache
 def _scripts() -> tuple[str, str]:
     """The charting library and the page's own code. Bundling the library takes seconds, so it is done once."""
-    return vl_convert.javascript_bundle(vl_version=VEGA_LITE), "\n".join(_static(f"{name}.js") for name in SCRIPTS)
+    library = vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]
+    return library, "\n".join(_static(f"{name}.js") for name in SCRIPTS)
 
 
 def _digest(source: str) -> str:

@@ -85,7 +85,8 @@ def segments_of(history: History) -> list[Row]:
     today, past = (grouped(rows, "segment") for rows in (history.today("performance"), history.past("performance")))
     segments = []
     for name in ["all", *chosen_segments(history)]:
-        about, lines = next(iter(today[name]), {}), LINES if name == "all" else SEGMENT_LINES
+        about: Row = next(iter(today[name]), {})
+        lines = LINES if name == "all" else SEGMENT_LINES
         conditions = json.loads(about.get("segment_values") or "{}")
         segments.append(
             {

@@ -49,7 +49,7 @@ def figure(value: float | None, sign: str = "") -> str:
     """Three significant digits, or the whole number where that is longer."""
     if value is None:
         return NOT_COMPUTED
-    whole = 100 <= abs(value) < 1e12 or (isinstance(value, int) or value == 0)
+    whole = 99.95 <= abs(value) < 1e12 or (isinstance(value, int) or value == 0)
     return format(value, f"{sign},.0f" if whole else f"{sign}#.3g").replace("-", "−")
 
 

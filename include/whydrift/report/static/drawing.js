@@ -28,7 +28,7 @@ async function draw(plot) {
     const spec = { width, padding: 2, autosize: { type: "fit-x", contains: "padding" }, config: THEME, ...drawing.spec(width) };
     // `ast` has expressions interpreted, because the page's policy forbids eval.
     const options = { mode: "vega-lite", renderer: "svg", ast: true, actions: false, defaultStyle: false };
-    drawing.view = await vegaEmbed(plot, spec, { ...options, tooltip: (_, event, __, text) => showTip(event, text) });
+    drawing.view = await vegaEmbed(plot.firstChild, spec, { ...options, tooltip: (_, event, __, text) => showTip(event, text) });
   }
   plot.removeAttribute("aria-busy");
 }
@@ -43,7 +43,7 @@ const resized = new ResizeObserver((entries) => {
 
 // `spec` takes the width in pixels. Each of `keys` is the class of a swatch and what it means.
 function chart(description, keys, spec) {
-  const plot = el("div", { class: "plot", role: "img", "aria-label": description, "aria-busy": "true" });
+  const plot = el("div", { class: "plot", role: "img", "aria-label": description, "aria-busy": "true" }, el("div"));
   drawings.set(plot, { spec });
   resized.observe(plot);
   return el("figure", {}, plot, legend(keys));

@@ -70,9 +70,14 @@ function featureRow(feature, { report, calendar, state }, mostImpact) {
     el("span", { class: "psi" }, known(feature.psi) ? [psiText(feature.psi), el("span", { class: `band ${feature.band}` }, feature.band)] : unknown()),
     el("span", { class: "impact", title: `Impact: ${figure(feature.impact)}` }, known(feature.impact) ? meter(feature.impact / mostImpact) : "–"));
   const row = el("details", { class: "feature" }, summary);
-  const fill = () => replace(row, summary, row.open && featureDetail(feature, report, calendar));
+  const follow = () => {
+    state.open[row.open ? "add" : "delete"](feature);
+    if (!row.open) summary.nextSibling?.remove();
+    else if (!summary.nextSibling) row.append(featureDetail(feature, report, calendar));
+  };
   row.open = state.open.has(feature);
-  row.addEventListener("toggle", () => (state.open[row.open ? "add" : "delete"](feature), fill()));
+  row.addEventListener("toggle", follow);
+  follow();
   return row;
 }
 

@@ -1,0 +1,73 @@
+"""The plugin in a live Airflow."""
+
+import httpx
+import pytest
+
+from tests.browser import drawn, running_chromium, watched_page
+from tests.report.planted import SUMMARY, plant
+from whydrift.days import yesterday
+from whydrift.warehouse import open_warehouse
+
+expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
+
+PATHS = ["", "models/spare_a", "dags/whydrift_spare_a"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _results(live):
+    for model, action in {"spare_a": "ok", "spare_b": "fix_data"}.items():
+        plant(open_warehouse(live.warehouse), model, action=action, days=10, features=4, last=yesterday("UTC"))
+        live.wait_for_dag(f"whydrift_{model}")
+
+
+@pytest.fixture
+def page(live):
+    with running_chromium() as browser, watched_page(browser, f"{live.url}/") as page:
+        page.context.add_cookies([{"name": "_token", "value": live.token("viewer"), "url": live.url}])
+        yield page
+
+
+def get(live, path, user=None):
+    headers = {"Authorization": f"Bearer {live.token(user)}"} if user else {}
+    return httpx.get(
+        f"{live.url}/whydrift/{path}", headers=headers, timeout=120, trust_env=False, follow_redirects=True
+    )
+
+
+def test_a_request_with_no_login_is_refused(live):
+    assert [get(live, path).status_code for path in PATHS] == [401] * len(PATHS)
+    assert [get(live, path, "admin").status_code for path in ("docs", "redoc", "openapi.json")] == [404] * 3
+
+
+def test_a_model_is_shown_only_to_those_who_may_read_its_dag(live):
+    assert "Nothing that matters changed" in get(live, "models/spare_a", "only_spare_a").text
+    assert get(live, "models/spare_b", "only_spare_a").status_code == 403
+    for path in ("", "dags/whydrift_spare_b"):
+        overview = get(live, path, "only_spare_a").text
+        assert "spare_a" in overview and "spare_b" not in overview
+    assert get(live, "models/spare_a", "stranger").status_code == 403
+    assert "spare_" not in get(live, "", "stranger").text
+
+
+def test_a_day_can_be_asked_for(live):
+    assert "This day has not been run" in get(live, "models/spare_b?day=2020-01-01", "viewer").text
+    assert get(live, "models/spare_b?day=monday", "viewer").status_code == 422
+
+
+def test_a_reader_goes_from_airflows_menu_to_a_feature_and_a_segment(live, page):
+    page.goto(f"{live.url}/plugin/whydrift")
+    frame = page.frame_locator("iframe")
+    frame.get_by_role("link", name="spare_b").click()
+    expect(frame.locator(".verdict")).to_contain_text(SUMMARY)
+    frame.locator("summary", has_text="feature_2").click()
+    expect(frame.get_by_role("img", name="Histogram of feature_2").locator("svg")).to_be_visible()
+    frame.get_by_role("button", name="region = r1").click()
+    expect(drawn(frame).locator("[data-section=segments]")).to_contain_text("AUC is 0.600")
+    frame.get_by_role("link", name="All models").click()
+    expect(frame.get_by_role("link", name="spare_a")).to_be_visible()
+
+
+def test_a_dags_tab_shows_its_report(live, page):
+    page.goto(f"{live.url}/dags/whydrift_spare_b")
+    page.locator("a[href$='plugin/whydrift-report']").click()
+    expect(page.frame_locator("iframe").locator(".verdict")).to_contain_text(SUMMARY)
