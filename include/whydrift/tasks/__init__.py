@@ -3,9 +3,17 @@
 from whydrift.monitor import Monitor
 from whydrift.tasks.base import Metric, Outcome, Supervised, Task
 from whydrift.tasks.classification import Binary, Multiclass
+from whydrift.tasks.clustering import Clustering
+from whydrift.tasks.projection import Projection
 from whydrift.tasks.regression import Regression
 
-TASKS: dict[str, type[Task]] = {"binary": Binary, "multiclass": Multiclass, "regression": Regression}
+TASKS: dict[str, type[Task]] = {
+    "binary": Binary,
+    "multiclass": Multiclass,
+    "regression": Regression,
+    "clustering": Clustering,
+    "projection": Projection,
+}
 
 __all__ = ["Metric", "Outcome", "Supervised", "Task", "task_of"]
 

@@ -1,0 +1,1 @@
+"""A clustering, from its logged ids."""

@@ -1,0 +1,190 @@
+"""A day's clusters as rows of tables. Figures are the day's own; where days are thin, changes are judged pooled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whydrift.analyses.drift import Psi, band
+from whydrift.analyses.structure.clusters.changes import Change, Judgement
+from whydrift.analyses.structure.clusters.cohesion import Measured, mean_silhouette, silhouettes, stability
+from whydrift.analyses.structure.clusters.matching import match, radius
+from whydrift.analyses.structure.clusters.partition import Partition, pool
+from whydrift.analyses.structure.clusters.reference import ReferenceClusters
+from whydrift.analyses.structure.common import as_json, earlier_scans, leading, names_of
+from whydrift.analyses.study import FEWEST_ROWS, Day, Study
+from whydrift.findings import Results, Row
+from whydrift.scan import Scan
+from whydrift.tasks.clustering import GOLD_METRICS, Clusters, gold_counts
+from whydrift.tasks.intervals import Metric
+from whydrift.tasks.space import Space
+
+_DISTANCE_EDGES = np.array([0, 0.05, 0.1, 0.25, 0.5, 1, 2, np.inf])
+_EDGES = {"silhouette": np.arange(-10, 11) / 10, "stability": np.arange(11) / 10}
+
+
+def examine_clusters(study: Study, day: Day) -> Results:
+    days, reference, (id_column,) = study.pooled_days, study.lesson(ReferenceClusters), study.monitor.prediction_columns
+
+    def partitions(least_age: int, most_age: int) -> list[Partition]:
+        return [Partition.of_scan(study, scan) for scan in earlier_scans(day, least_age, most_age)]
+
+    today = Partition.of_scan(study, day.scan)
+    period, before = pool([today, *partitions(1, days - 1)])[0], partitions(days, 2 * days - 1)
+    judgement = Judgement(Space.of(study.reference.plan.fitted), reference, period, day.date.weekday())
+    judged = period.id_count >= FEWEST_ROWS
+    described = _Description(
+        judgement,
+        judgement.changes if judged else [],
+        today,
+        pool(before)[0].clusters if before else None,
+        silhouettes(today),
+        stability(today, study.monitor.stability),
+    )
+    tables = {
+        "clusters": described.cluster_rows,
+        "cluster_centroids": list(described.centroid_rows()),
+        "cluster_distributions": list(described.distribution_rows()),
+        "performance": list(described.performance_rows(day.scan)),
+    }
+    findings = list(judgement.findings(id_column)) if judged else []
+    return Results(tables | described.drift_tables(study, day.scan), findings, judged=judged)
+
+
+@dataclass(frozen=True)
+class _Description:
+    judgement: Judgement  # of the pooled period, whose first clusters are the day's own
+    changes: list[Change]
+    today: Partition
+    previous: Clusters | None
+    silhouettes: Measured
+    stability: Measured
+
+    @property
+    def _partners(self) -> dict[int, int]:
+        return {i: j for i, j in self.judgement.matching.partners.items() if i < len(self.today.clusters)}
+
+    @cached_property
+    def cluster_rows(self) -> list[Row]:
+        now, before = self.today.clusters, self.judgement.reference.clusters
+        unit, centroids, errors = radius(before), now.centroids, now.variances.sum(axis=1)
+        rows = [self._own_row(position) for position in range(len(now))]
+        for i, j in self._partners.items():
+            distance = np.linalg.norm(centroids[i] - before.centroids[j]) / unit
+            interval = Metric.around("", distance, errors[i] / (now.counts[i] - 1 or np.nan) / unit**2)
+            rows[i] |= {"reference_cluster": before.names[j], "reference_share": before.shares[j]}
+            rows[i] |= {"distance": distance, "distance_lower": interval.lower, "distance_upper": interval.upper}
+        for i, j in match(now, self.previous).partners.items() if self.previous else ():
+            assert self.previous
+            distance = np.linalg.norm(centroids[i] - self.previous.centroids[j]) / unit
+            rows[i] |= {"previous_cluster": self.previous.names[j], "previous_distance": distance}
+        absent = {
+            j: {"reference_cluster": before.names[j], "reference_share": before.shares[j], "row_count": 0, "share": 0}
+            for j in sorted(set(range(len(before))) - set(self._partners.values()))
+        }
+        for change in self.changes:
+            told = [rows[i] for i in change.now if i < len(rows)] + [absent[j] for j in change.before if j in absent]
+            for row in told:
+                related = [name for j in change.before if (name := before.names[j]) != row.get("reference_cluster")]
+                row |= {"change": change.kind, "related_cluster": next(iter(related), None)}
+                if change.parts is not None:
+                    row["moved_features"] = as_json(names_of(self.judgement.space, leading(change.parts)))
+        return [row | {"position": position} for position, row in enumerate([*rows, *absent.values()])]
+
+    def _own_row(self, position: int) -> Row:
+        now, together = self.today.clusters, self.stability.within(position)
+        silhouette = mean_silhouette(self.silhouettes.within(position))
+        return {
+            "cluster": now.names[position],
+            "row_count": int(now.counts[position]),
+            "share": now.shares[position],
+            "sse_per_row": now.variances[position].sum(),
+            "silhouette": silhouette.value,
+            "silhouette_lower": silhouette.lower,
+            "silhouette_upper": silhouette.upper,
+            "stability": together.mean() if len(together) else None,
+        }
+
+    def centroid_rows(self) -> Iterator[Row]:
+        """In the features' own units."""
+        space, now, before = self.judgement.space, self.today.clusters, self.judgement.reference.clusters
+        deviations, partners = np.sqrt(np.where(before.within > 1e-12, before.within, np.nan)), self._partners
+        for position, (name, centroid) in enumerate(zip(now.names, now.centroids, strict=True)):
+            usual = before.centroids[partners[position]] if position in partners else np.full_like(centroid, np.nan)
+            figures = (
+                *(point * space.scales + space.centres for point in (centroid, usual)),
+                (centroid - usual) / deviations,
+            )
+            for feature, value, reference_value, shift in zip(space.names, *figures, strict=True):
+                yield {
+                    "cluster": name,
+                    "feature": feature,
+                    "value": value,
+                    "reference_value": reference_value,
+                    "shift": shift,
+                }
+
+    def distribution_rows(self) -> Iterator[Row]:
+        for measured in (self.silhouettes, self.stability):
+            measure = measured.whole.name
+            yield from _histogram(measure, None, measured.values, _EDGES[measure])
+            for position, name in enumerate(self.today.clusters.names):
+                yield from _histogram(measure, name, measured.within(position), _EDGES[measure])
+        for measure in ("distance", "previous_distance"):
+            distances = np.array([row[measure] for row in self.cluster_rows if measure in row])
+            yield from _histogram(measure, None, distances, _DISTANCE_EDGES)
+
+    def performance_rows(self, scan: Scan) -> Iterator[Row]:
+        """These complete the rows that the tally gave."""
+        reference = self.judgement.reference
+        for measured in (self.silhouettes, self.stability):
+            metric = measured.whole
+            yield {
+                "segment": "all",
+                "metric": metric.name,
+                "row_count": measured.row_count,
+                "reason": metric.reason,
+            } | {
+                "value": metric.value,
+                "lower": metric.lower,
+                "upper": metric.upper,
+                "reference_value": reference.pairwise[metric.name],
+            }
+        for segment in scan.segments:
+            count = sum(gold_counts(segment.outcome).values())
+            yield from ({"segment": segment.name, "metric": name, "row_count": count} for name in GOLD_METRICS)
+        if reference.renumbered:  # its tally added up unrelated clusters that shared an id
+            matched = {"sse_per_row": reference.clusters.within.sum(), "cluster_count": len(reference.clusters)}
+            for segment in scan.segments:
+                for name in (*matched, *GOLD_METRICS):
+                    value = None if segment.conditions else matched.get(name)
+                    yield {"segment": segment.name, "metric": name, "reference_value": value}
+
+    def drift_tables(self, study: Study, scan: Scan) -> dict[str, list[Row]]:
+        """The PSI of the ids, over matched clusters."""
+        (column,), reference = study.monitor.prediction_columns, self.judgement.reference
+        about: Row = {"feature": column, "role": "prediction"}
+        if scan.lacks(column):
+            return {"feature_drift": [about | {"reason": "absent from the day"}]}
+        names, counts, partners = reference.clusters.names, self.today.clusters.counts, self._partners
+        places = np.array([partners.get(position, len(names)) for position in range(len(counts))], int)
+        before = np.array([*reference.clusters.counts, 0, *reference.outside])
+        after = np.array([*np.bincount(places, counts, len(names) + 1), *self.today.outside], np.int64)
+        psi, labels = Psi.of(before, after), [*names, "(new)", "(noise)", "null"]
+        limits = study.monitor.settings_for(column).bands or study.monitor.bands
+        bins = [
+            {"feature": column, "position": p, "label": labels[p], "psi_part": float(psi.parts[p])}
+            | {"reference_count": int(before[p]), "row_count": int(after[p])}
+            for p in np.flatnonzero(before + after).tolist()
+        ]
+        drift = about | {"psi": psi.value, "band": band(psi.value, limits), "p_value": psi.p_value}
+        return {"feature_drift": [drift], "feature_bins": bins}
+
+
+def _histogram(measure: str, cluster: str | None, values: np.ndarray, edges: np.ndarray) -> Iterator[Row]:
+    counts = np.histogram(values.clip(edges[0], edges[-1]), edges)[0]
+    about = {"measure": measure, "scope": "all" if cluster is None else f"cluster={cluster}", "cluster": cluster}
+    for position in np.flatnonzero(counts).tolist():
+        figures = {"lower": edges[position], "upper": edges[position + 1], "share": counts[position] / len(values)}
+        yield about | figures | {"position": position, "item_count": int(counts[position])}

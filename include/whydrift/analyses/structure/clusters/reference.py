@@ -1,0 +1,101 @@
+"""The reference's clusters, and how they vary from one of its periods to the next."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from whydrift.analyses.learning.design import days_of
+from whydrift.analyses.structure.clusters.cohesion import partedness, silhouettes, stability
+from whydrift.analyses.structure.clusters.matching import radius
+from whydrift.analyses.structure.clusters.partition import Partition, pool
+from whydrift.analyses.structure.common import reference_periods, usual_figure
+from whydrift.analyses.study import Study
+from whydrift.analyses.usual import FEWEST_PERIODS, Periods, Usual
+from whydrift.stored import Array
+from whydrift.tasks.clustering import NO_ID, NOISE, Clusters
+
+
+@dataclass(frozen=True)
+class UsualCluster:
+    share: Usual
+    distance: Usual | None = None  # of a period's centroid; None for a cluster that was too seldom seen to tell
+    remoteness: Usual | None = None
+    remoteness_variance: float = 0.0
+    partedness: float = 0.0
+
+
+@dataclass(frozen=True)
+class ReferenceClusters:
+    name: ClassVar[str] = "clusters/1"
+    clusters: Clusters
+    outside: Array
+    renumbered: bool
+    usual: tuple[UsualCluster, ...]
+    noise: Usual
+    novelty: Usual  # the share of a period's rows in clusters that no other period has
+    pairwise: dict[str, float | None]
+
+    @classmethod
+    def learn(cls, study: Study) -> "ReferenceClusters":
+        (whole, renumbered), periods = _partition(study), reference_periods(study)
+        clusters, positions = whole.clusters, whole.positions
+        by_period = [Clusters.of_points(clusters.names, positions[rows], whole.points[rows]) for rows in periods]
+        counts = np.array([each.counts for each in by_period]).reshape(-1, len(clusters))
+        centroids = clusters.centroids
+        distances = np.array([np.linalg.norm(each.centroids - centroids, axis=1) for each in by_period])
+        distances = np.where(counts > 0, distances.reshape(counts.shape), np.nan)
+        sampling = clusters.variances.sum(axis=1) / counts.clip(1)
+        remoteness = whole.remoteness(radius(clusters))
+        usual = tuple(
+            _usual(whole, periods, remoteness, p, distances[:, p], sampling[:, p]) for p in range(len(clusters))
+        )
+        passing = np.flatnonzero(((counts > 0).sum(axis=0) == 1) & (len(periods) >= FEWEST_PERIODS))
+        measured = silhouettes(whole), stability(whole, study.monitor.stability)
+        return cls(
+            clusters,
+            whole.outside,
+            renumbered,
+            usual,
+            _usual_share(periods, positions == NOISE, positions != NO_ID),
+            _usual_share(periods, np.isin(positions, passing), positions >= 0),
+            {each.whole.name: each.whole.value for each in measured},
+        )
+
+
+def _partition(study: Study) -> tuple[Partition, bool]:
+    """Exact where the ids hold throughout the reference. Otherwise its sample is pooled day by day."""
+    scan = study.reference.scan
+    whole, days = Partition.of_scan(study, scan), days_of(scan.sample.rows)
+    by_day = sorted((np.flatnonzero(days == day) for day in np.unique(days)), key=len, reverse=True)
+    pooled, renumbered = pool([whole.part(rows) for rows in by_day])
+    if not renumbered:
+        return whole, False
+    positions = np.empty_like(whole.positions)
+    positions[np.concatenate(by_day)] = pooled.positions
+    return replace(pooled, points=whole.points, positions=positions), True
+
+
+def _usual_share(periods: Periods, rows: np.ndarray, among: np.ndarray) -> Usual:
+    return periods.usual_mean(rows.astype(float), among if among.any() else None)
+
+
+def _usual(
+    whole: Partition,
+    periods: Periods,
+    remoteness: np.ndarray,
+    position: int,
+    distances: np.ndarray,
+    sampling: np.ndarray,
+) -> UsualCluster:
+    inside = whole.positions == position
+    share = _usual_share(periods, inside, whole.positions >= 0)
+    if not inside.any() or np.isfinite(distances).sum() < min(FEWEST_PERIODS, len(periods)):
+        return UsualCluster(share)
+    return UsualCluster(
+        share,
+        usual_figure(periods, distances, sampling, 0.0),
+        periods.usual_mean(remoteness, inside),
+        float(remoteness[inside].var()),
+        partedness(whole.points[inside]),
+    )

@@ -1,0 +1,87 @@
+"""Has a projection's component turned, or do its factors no longer rebuild the rows?"""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import ClassVar
+
+import numpy as np
+
+from whydrift.analyses.structure.common import (
+    MOST_NAMED,
+    earlier_scans,
+    in_words,
+    leading,
+    names_of,
+    reference_periods,
+    suspects_of,
+)
+from whydrift.analyses.structure.components import PERIOD_ROWS, Comparison, UsualFactors, not_compared
+from whydrift.analyses.study import FEWEST_ROWS, Day, Study
+from whydrift.findings import Finding, Results
+from whydrift.scan import Scan
+from whydrift.tasks.factors import Factors
+from whydrift.tasks.projection import Projection
+from whydrift.tasks.space import Space
+
+GRAVE_ANGLE, GRAVE_ERROR_RATIO = np.radians(25), 1.5  # from here a lasting change asks for retraining
+
+
+def _factors(study: Study) -> Factors:
+    assert isinstance(study.task, Projection)
+    return study.task.factors(study.reference.plan.fitted)
+
+
+def _points(study: Study, scan: Scan, most: int | None = PERIOD_ROWS) -> np.ndarray:
+    return Space.of(study.reference.plan.fitted).points(study.monitor, scan.sample.rows[:most])
+
+
+@dataclass(frozen=True)
+class UsualProjection:
+    name: ClassVar[str] = "projection/1"
+    usual: UsualFactors
+
+    @classmethod
+    def learn(cls, study: Study) -> "UsualProjection":
+        scan = study.reference.scan
+        points = _points(study, scan, None)
+        return cls(UsualFactors.of(_factors(study), points, reference_periods(study), scan.segments[0].outcome))
+
+
+def examine_projection(study: Study, day: Day) -> Results:
+    method, days = study.monitor.projection.method, study.pooled_days
+    if (scan := day.pooled(days)).row_count < FEWEST_ROWS:
+        return Results(not_compared(method, f"fewer than {FEWEST_ROWS} rows"))
+    comparison = Comparison(
+        Space.of(study.reference.plan.fitted),
+        _factors(study),
+        study.lesson(UsualProjection).usual,
+        _points(study, scan),
+        scan.segments[0].outcome,
+        day.date.weekday(),
+    )
+    before, previous = earlier_scans(day, days, 2 * days - 1), None
+    if sum(each.row_count for each in before) >= FEWEST_ROWS:
+        previous = _points(study, reduce(Scan.merge, before))
+    return Results(comparison.tables(method, previous), _findings(comparison))
+
+
+def _findings(comparison: Comparison) -> list[Finding]:
+    space, rotated, angles = comparison.space, comparison.rotated, comparison.angles
+    if not (rotated or comparison.error_rose):
+        return []
+    sentences = [
+        f"Component {position + 1} turned by {np.degrees(angles[position]):.0f}° "
+        f"(cosine {np.cos(angles[position]):.2f}), mostly in {in_words(names_of(space, leading(comparison.turn(position))))}."
+        for position in rotated[:MOST_NAMED]
+    ]
+    grave = bool((angles[rotated] >= GRAVE_ANGLE).any())
+    if comparison.error_rose:
+        grave |= comparison.error >= GRAVE_ERROR_RATIO * comparison.usual_error
+        suspects = suspects_of(space, comparison.error_rises, "the rise in reconstruction error")
+        sentences.append(
+            f"The reconstruction error is {comparison.error:.3g}, usually {comparison.usual_error:.3g}; "
+            f"it rose most in {in_words([suspect.feature for suspect in suspects])}."
+        )
+    else:
+        suspects = suspects_of(space, np.sum([comparison.turn(p) for p in rotated], axis=0), "the components' turn")
+    return [Finding("components", "population", "lasting" if grave else "never", " ".join(sentences), suspects)]

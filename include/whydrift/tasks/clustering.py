@@ -1,0 +1,173 @@
+"""Models that give each row a cluster id."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.errors import WhydriftError
+from whydrift.rows import CATEGORICAL, categories
+from whydrift.stored import Array
+from whydrift.tasks.base import Fitted, Outcome
+from whydrift.tasks.intervals import Metric
+from whydrift.tasks.space import Space, Unsupervised
+
+MOST_CLUSTERS = 2_000
+NOISE, NO_ID = -1, -2  # in place of a cluster's position
+NO_CLUSTER = "no row is in a cluster"
+PAIRWISE_METRICS = ("silhouette", "stability")  # no tally holds pairs of rows, so an analysis fills these in
+GOLD_METRICS = ("purity", "adjusted_rand")
+_CLUSTER, _GOLD = "cluster:", "gold:"  # keys of an outcome's sums
+_NOISE_IDS = ("-1", "-1.0")
+_RESAMPLES = 200
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Exact sums over the points of each cluster."""
+
+    names: tuple[str, ...]
+    counts: Array
+    sums: Array  # clusters × axes
+    squares: Array
+
+    @classmethod
+    def of_points(cls, names: tuple[str, ...], positions: np.ndarray, points: np.ndarray) -> Self:
+        shifted = positions - NO_ID
+
+        def total(values: np.ndarray | None) -> np.ndarray:
+            return np.bincount(shifted, values, len(names) - NO_ID)[-NO_ID:]
+
+        sums, squares = (np.column_stack([total(axis**power) for axis in points.T]) for power in (1, 2))
+        return cls(names, total(None), sums, squares)
+
+    @classmethod
+    def of_outcome(cls, outcome: Outcome, axes: int = 0) -> Self:
+        """`axes` gives the shape where there may be no cluster."""
+        names = _in_order([key.removeprefix(_CLUSTER) for key in outcome.sums if key.startswith(_CLUSTER)])
+        rows = np.array([outcome.sums[_CLUSTER + name] for name in names]) if names else np.empty((0, 1 + 2 * axes))
+        sums, squares = np.split(rows[:, 1:], 2, axis=1)
+        return cls(names, rows[:, 0].astype(np.int64), sums, squares)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return self.counts / max(self.counts.sum(), 1)
+
+    @cached_property
+    def centroids(self) -> np.ndarray:
+        return self.sums / self.counts[:, None].clip(1)
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        return (self.squares / self.counts[:, None].clip(1) - self.centroids**2).clip(0)
+
+    @cached_property
+    def within(self) -> np.ndarray:
+        """Each axis's variance about the centroids. Their sum is the squared error per row."""
+        return self.shares @ self.variances
+
+    @cached_property
+    def between(self) -> np.ndarray:
+        """The rest of each axis's variance."""
+        return self.shares @ (self.centroids - self.shares @ self.centroids) ** 2
+
+
+def _in_order(names: list[str]) -> tuple[str, ...]:
+    return tuple(sorted(names, key=lambda name: (len(name), name)))  # 2 comes before 10
+
+
+def gold_counts(outcome: Outcome) -> dict[tuple[str, str], int]:
+    """Rows by cluster and gold label."""
+    keys = sorted(key for key in outcome.sums if key.startswith(_GOLD))
+    return {tuple(json.loads(key.removeprefix(_GOLD))): int(outcome.sums[key][0]) for key in keys}
+
+
+class Clustering(Unsupervised):
+    prediction_column = CATEGORICAL
+    metric_names = (*PAIRWISE_METRICS, "sse_per_row", "cluster_count", "noise_share", *GOLD_METRICS)
+
+    @property
+    def steady_predictions(self) -> tuple[str, ...]:
+        return ()
+
+    def memberships(self, rows: pa.Table) -> tuple[tuple[str, ...], np.ndarray]:
+        """The ids that are present, and each row's position among them, or NOISE, or NO_ID."""
+        (column,) = self.monitor.prediction_columns
+        codes, ids = categories(rows, column)
+        present = np.flatnonzero(np.bincount(codes, minlength=len(ids) + 1)[:-1])
+        if len(present) > MOST_CLUSTERS:
+            raise WhydriftError(
+                f"`{column}` holds more than {MOST_CLUSTERS:,} different cluster ids. "
+                "Set `prediction` to the column that holds each row's cluster."
+            )
+        found = ids.take(present).to_pylist()
+        names = _in_order([name for name in found if name not in _NOISE_IDS])
+        place = {name: position for position, name in enumerate(names)}
+        positions = np.full(len(ids) + 1, NO_ID)
+        positions[present] = [place.get(name, NOISE) for name in found]
+        return names, positions[codes]
+
+    def fit(self, reference: pa.Table) -> dict[str, np.ndarray]:
+        if not self.memberships(reference)[0]:
+            raise WhydriftError(
+                f"`{self.monitor.prediction}` is absent, null or -1 in every row of the reference. "
+                "Set `prediction` to the column of cluster ids, or choose another reference."
+            )
+        return super().fit(reference)
+
+    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Outcome:
+        names, positions = self.memberships(rows)
+        if not (count := int(np.count_nonzero(positions != NO_ID))):
+            return Outcome()
+        clusters = Clusters.of_points(names, positions, Space.of(fitted).points(self.monitor, rows))
+        by_cluster = np.column_stack([clusters.counts, clusters.sums, clusters.squares])
+        sums = {_CLUSTER + name: row for name, row in zip(names, by_cluster, strict=True)}
+        if self.monitor.target:
+            codes, gold = categories(rows, self.monitor.target)
+            known = (positions >= 0) & (codes < len(gold))
+            cells, counts = np.unique(positions[known] * len(gold) + codes[known], return_counts=True)
+            for cell, rows_in_cell in zip(cells.tolist(), counts, strict=True):
+                cluster, label = divmod(cell, len(gold))
+                sums[_GOLD + json.dumps([names[cluster], gold[label].as_py()])] = np.array([rows_in_cell])
+        return Outcome(count, sums)
+
+    def metrics(self, outcome: Outcome) -> list[Metric]:
+        clusters = Clusters.of_outcome(outcome)
+        error = float(clusters.within.sum())
+        return [
+            *(Metric(name, reason="measured for the whole day only") for name in PAIRWISE_METRICS),
+            Metric("sse_per_row", error) if len(clusters) else Metric("sse_per_row", reason=NO_CLUSTER),
+            Metric("cluster_count", len(clusters)),
+            Metric.proportion("noise_share", outcome.count - clusters.counts.sum(), outcome.count),
+            *_against_gold(gold_counts(outcome)),
+        ]
+
+
+def _against_gold(cells: dict[tuple[str, str], int]) -> list[Metric]:
+    counts = np.array(list(cells.values()))
+    if (total := int(counts.sum())) < 2:
+        return [Metric(name, reason="fewer than two clustered rows have a gold label") for name in GOLD_METRICS]
+    clusters, labels = (np.unique(side, return_inverse=True)[1] for side in zip(*cells, strict=True))
+    commonest = np.zeros(clusters.max() + 1)
+    np.maximum.at(commonest, clusters, counts)
+
+    def adjusted_rand(counts: np.ndarray) -> float:
+        """Hubert and Arabie (1985), from the pairs that share a cell, a cluster and a label."""
+        margins = np.bincount(clusters, counts), np.bincount(labels, counts)
+        both, by_cluster, by_label = (float(sizes @ (sizes - 1.0)) for sizes in (counts, *margins))
+        chance = by_cluster * by_label / (total * (total - 1))
+        room = (by_cluster + by_label) / 2 - chance
+        return (both - chance) / room if room else 1.0
+
+    draws = np.random.default_rng(0)
+    variance = float(np.var([adjusted_rand(draws.multinomial(total, counts / total)) for _ in range(_RESAMPLES)]))
+    return [
+        Metric.proportion("purity", commonest.sum(), total),
+        Metric.around("adjusted_rand", adjusted_rand(counts), variance, least=-0.5, most=1),
+    ]

@@ -1,0 +1,54 @@
+"""Models that put each row in fewer dimensions: PCA and NMF."""
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.errors import WhydriftError
+from whydrift.tasks.base import Fitted, Outcome
+from whydrift.tasks.factors import Factors, Nmf, Pca
+from whydrift.tasks.intervals import Metric
+from whydrift.tasks.space import FITTING_ROWS, Space, Unsupervised
+
+NMF_ROWS = 10_000
+
+
+def reconstruction_metrics(outcome: Outcome) -> list[Metric]:
+    """From `Factors.tally`: the mean squared error over rows and axes, and the share of variance rebuilt."""
+    error = Metric.mean("reconstruction_error", outcome.sums["error"], outcome.count)
+    mean, square = outcome.sums["sums"] / outcome.count, outcome.sums["squares"] / outcome.count
+    if (variance := float((square - mean**2).mean())) <= 1e-12 * square.mean():
+        return [error, Metric("explained_share", reason="the rows do not vary")]
+    return [error, error.mapped("explained_share", lambda value: 1 - value / variance)]
+
+
+class Projection(Unsupervised):
+    metric_names = ("reconstruction_error", "explained_share")
+
+    def fit(self, reference: pa.Table) -> dict[str, np.ndarray]:
+        space, settings = Space.of(super().fit(reference)), self.monitor.projection
+        points = space.points(self.monitor, reference[:FITTING_ROWS])
+        if (settings.components or 0) > min(points.shape):
+            raise WhydriftError(
+                f"`projection.components` is {settings.components}, but the reference has {points.shape[1]} features "
+                f"and {len(points):,} rows. Set it to {min(points.shape)} or fewer."
+            )
+        factors: Factors = Pca.fit(points, settings.components)
+        if settings.method == "nmf":
+            origin = -space.centres / space.scales
+            if (lowest := points.min(axis=0) - origin).min() < -1e-9:
+                raise WhydriftError(
+                    f"NMF takes no negative values, and `{space.names[lowest.argmin()]}` has some in the reference. "
+                    "Declare them under `columns` as `special`, or set `projection.method` to pca."
+                )
+            factors = Nmf.fit(points[:NMF_ROWS], origin, factors.count)
+        return space.arrays | {name: np.asarray(value) for name, value in vars(factors).items()}
+
+    def factors(self, fitted: Fitted) -> Factors:
+        kind = Nmf if self.monitor.projection.method == "nmf" else Pca
+        return kind(fitted["vectors"], fitted["shares"], fitted["origin"], int(fitted["count"]))
+
+    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Outcome:
+        return self.factors(fitted).tally(Space.of(fitted).points(self.monitor, rows))
+
+    def metrics(self, outcome: Outcome) -> list[Metric]:
+        return reconstruction_metrics(outcome)
