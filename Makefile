@@ -11,7 +11,7 @@ demo: .venv/installed
 	$(BIN)/whydrift demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -p tests.grouping
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -86,3 +86,13 @@ def test_a_reader_sees_one_snapshot(postgres_url):
         assert reader.scalar(count) == 0
     with warehouse.reading() as reader:
         assert reader.scalar(count) == 1
+
+
+def test_a_schema_of_its_own(postgres_url):
+    with (public := open_warehouse(postgres_url)).writing("") as connection:
+        connection.exec_driver_sql("CREATE SCHEMA whydrift")
+    with open_warehouse(f"{postgres_url}?options=-csearch_path%3Dwhydrift").writing("m") as connection:
+        connection.execute(baselines.insert().values(model="m", day=date(2024, 1, 1)))
+    with public.reading() as connection:
+        assert connection.exec_driver_sql("SELECT model FROM whydrift.baselines").all() == [("m",)]
+        assert connection.execute(select(baselines)).all() == []

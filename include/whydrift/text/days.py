@@ -17,7 +17,7 @@ Tables = Mapping[str, Sequence[Row]]
 
 SHOWN_TABLES = ("suspects", "suspect_segments", "loss_changes", "performance", "feature_drift", "feature_stats")
 _MAIN_METRICS = (
-    *("auc", "macro_auc", "log_loss", "accuracy", "rmse", "r2", "bias"),
+    *("auc", "log_loss", "accuracy", "rmse", "r2", "bias"),
     *("silhouette", "sse_per_row", "cluster_count", "reconstruction_error", "explained_share"),
 )
 
