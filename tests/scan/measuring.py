@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from whydrift.analyses.drift import measure_drift
 from whydrift.analyses.performance import measure_performance
@@ -57,3 +58,21 @@ def psi_of_shares(before, after):
 
 def in_batches_of(monkeypatch, rows):
     monkeypatch.setattr("whydrift.sources.reading.BATCH_ROWS", rows)
+
+
+def assert_same(first, second):
+    assert (first.row_count, first.labelled_count) == (second.row_count, second.labelled_count)
+    assert first.label_digest == second.label_digest
+    for name, tally in first.columns.items():
+        other = second.columns[name]
+        np.testing.assert_equal(vars(tally) | {"moments": None}, vars(other) | {"moments": None})
+        assert vars(tally.moments) == pytest.approx(vars(other.moments), rel=1e-9)
+    outcomes = {segment.name: segment.outcome for segment in second.segments}
+    assert outcomes.keys() == {segment.name for segment in first.segments}
+    for segment in first.segments:
+        other = outcomes[segment.name]
+        np.testing.assert_equal(list(map(vars, segment.outcome.ranks)), list(map(vars, other.ranks)))
+        for name, sums in segment.outcome.sums.items():
+            np.testing.assert_allclose(sums, other.sums[name], rtol=1e-9)
+    for rows in ("rows", "labelled_rows"):
+        pd.testing.assert_frame_equal(*(getattr(scan.sample, rows).to_pandas() for scan in (first, second)))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.scan.measuring import in_batches_of, measured, scanned
+from tests.scan.measuring import assert_same, in_batches_of, measured, scanned
 from whydrift.pipeline.comparison import day_of_frame
 from whydrift.scan import Scan
 from whydrift.sources import open_frame
@@ -60,24 +60,6 @@ def test_psi_is_never_negative_and_is_zero_for_the_same_rows(seed):
     rows = awkward(seed)
     assert (measured(rows, awkward(seed + 100, 3**seed % 1_000), **KEYS)["feature_bins"].psi_part >= 0).all()
     assert (measured(rows, pd.concat([rows, rows[::-1]]), **KEYS)["feature_drift"].psi == 0).all()
-
-
-def assert_same(first, second):
-    assert (first.row_count, first.labelled_count) == (second.row_count, second.labelled_count)
-    assert first.label_digest == second.label_digest
-    for name, tally in first.columns.items():
-        other = second.columns[name]
-        np.testing.assert_equal(vars(tally) | {"moments": None}, vars(other) | {"moments": None})
-        assert vars(tally.moments) == pytest.approx(vars(other.moments), rel=1e-9)
-    outcomes = {segment.name: segment.outcome for segment in second.segments}
-    assert outcomes.keys() == {segment.name for segment in first.segments}
-    for segment in first.segments:
-        other = outcomes[segment.name]
-        np.testing.assert_equal(list(map(vars, segment.outcome.ranks)), list(map(vars, other.ranks)))
-        for name, sums in segment.outcome.sums.items():
-            np.testing.assert_allclose(sums, other.sums[name], rtol=1e-9)
-    for rows in ("rows", "labelled_rows"):
-        pd.testing.assert_frame_equal(*(getattr(scan.sample, rows).to_pandas() for scan in (first, second)))
 
 
 @pytest.mark.parametrize("seed", range(0, 10, 2))

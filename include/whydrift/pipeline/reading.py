@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from whydrift.cores import in_threads
 from whydrift.days import DayRange
-from whydrift.monitor import Source
+from whydrift.monitor import Monitor, Source
 from whydrift.monitor.schema import Features
-from whydrift.rows import CATEGORICAL, NUMERIC, Column, Rows
+from whydrift.rows import CATEGORICAL, NUMERIC, Column, Rows, fingerprint
 from whydrift.scan import Plan, Scan, merge_scans, scan_rows
 from whydrift.sources import Feed, open_log
-from whydrift.tasks import Task
+from whydrift.sources.feed import decoder_for
+from whydrift.tasks import Task, task_of
 
 Decoded = Mapping[date | None, Rows]
 Scans = dict[date | None, Scan]
@@ -41,24 +42,32 @@ def scan_batch(decoded: Decoded, task: Task, plan: Plan, sample_size: int, by_da
 
 
 def scan_feed(feed: Feed, task: Task, plan: Plan, sample_size: int, by_day: bool = False) -> Scans:
-    def read(boosts: Boosts) -> Scans:
-        scan = partial(scan_batch, task=task, plan=plan, sample_size=sample_size, by_day=by_day, boosts=boosts)
+    def read(scan: Callable[[Decoded], Scans]) -> Scans:
         return merge_scans(in_threads(lambda batch: scan(feed.decode(batch)), feed.batches()))
 
-    return _fairly(read)
+    return _fairly(read, task, plan, sample_size, by_day)
 
 
-def _fairly(read: Callable[[Boosts], Scans]) -> Scans:
+def _fairly(
+    read: Callable[[Callable[[Decoded], Scans]], Scans], task: Task, plan: Plan, sample_size: int, by_day: bool
+) -> Scans:
     """Read once, or twice where some rows repeat so often that the first sample was unfair."""
-    scans = read({})
-    boosts = {day: needed for day, scan in scans.items() if (needed := scan.sample.needed_boosts()) is not None}
-    return read(boosts) if boosts else scans
+    scan = partial(scan_batch, task=task, plan=plan, sample_size=sample_size, by_day=by_day)
+    scans = read(partial(scan, boosts={}))
+    boosts = {day: needed for day, each in scans.items() if (needed := each.sample.needed_boosts()) is not None}
+    return read(partial(scan, boosts=boosts)) if boosts else scans
 
 
 def scan_log(
     task: Task, plan: Plan, sample_size: int, days: DayRange | None, source: Source | None = None, by_day: bool = False
 ) -> Scans:
-    return scan_feed(open_log(task.monitor, plan.columns, days, source), task, plan, sample_size, by_day)
+    monitor = task.monitor
+    if monitor.engine == "local" or (source and not (source.path or source.spark_table)):
+        return scan_feed(open_log(monitor, plan.columns, days, source), task, plan, sample_size, by_day)
+    from whydrift.pipeline.spark import scan_in_spark  # PySpark is an extra
+
+    read = partial(scan_in_spark, monitor, decoder_for(monitor, plan.columns, days), source)
+    return _fairly(read, task, plan, sample_size, by_day)
 
 
 def scan_days(task: Task, plan: Plan, sample_size: int, days: DayRange) -> dict[date, Scan]:
@@ -67,3 +76,10 @@ def scan_days(task: Task, plan: Plan, sample_size: int, days: DayRange) -> dict[
     empty = scan_rows(Rows(plan.schema.empty_table()), task, plan, sample_size)
     undated = scans.get(None, empty).problems
     return {day: replace(scan := scans.get(day, empty), problems=scan.problems + undated) for day in days}
+
+
+def label_fingerprints(monitor: Monitor, target: Column, days: DayRange) -> dict[date, str]:
+    """For each day with rows, text that changes when one of its labels arrives or changes."""
+    plan = Plan({monitor.target: target} if monitor.target else {}, {})
+    scans = scan_log(task_of(monitor), plan, 0, days, by_day=True)
+    return {day: fingerprint(scans[day].label_digest) for day in days if day in scans}

@@ -31,7 +31,7 @@ def _hashes(table: pa.Table) -> np.ndarray:
     for name in sorted(set(table.column_names) - {DAY, STAMP}):
         if is_categorical(table, name):
             codes, names = categories(table, name)
-            np.append(hash_text(names.cast(pa.string())), _SPREAD).take(codes, out=bits, mode="clip")
+            np.append(hash_text(names), _SPREAD).take(codes, out=bits, mode="clip")
         else:
             # Zero and NaN each have two signs, and not every format keeps them.
             np.add(numbers(table, name), 0.0, out=floats)

@@ -1,0 +1,196 @@
+"""The scan on Spark's executors. They run the local engine's own readers and scan, and only the scans come back.
+
+Labels from a source of their own are joined in Spark, so that each share of the log meets only its own.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.monitor import Monitor, Source
+from whydrift.rows import Rows, merge_problems
+from whydrift.scan import Scan, merge_scans
+from whydrift.sources import Decoder, Feed
+from whydrift.sources.feed import decoder_for
+from whydrift.sources.files import FileReader
+from whydrift.sources.frames import FrameReader
+from whydrift.sources.identity import NO_ID, id_keys
+from whydrift.sources.labels import index_labels
+from whydrift.sources.readers import reader_for
+from whydrift.sources.reading import Reader, Request, batch_rows
+from whydrift.sources.spark import DataFrame, SparkTableReader, explained, f, session
+from whydrift.sources.values import to_text, whole
+from whydrift.stored import from_bytes, to_bytes
+
+Scans = dict[date | None, Scan]
+Batches = Iterable[pa.RecordBatch]
+_SCANS = "day date, part int, scan binary"
+_FAN_IN = 32  # scans are merged in two rounds, the first of this many parts
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What an executor is sent."""
+
+    monitor: Monitor
+    decode: Decoder
+    scan: Callable[[dict[date | None, Rows]], Scans]
+    joins_labels: bool
+
+    @property
+    def label_columns(self) -> list[str]:
+        return list(filter(None, (self.monitor.id, self.monitor.target, self.monitor.labels.timestamp)))
+
+    def scan_share(self, reader: Reader, labels: pa.ChunkedArray | None) -> Iterator[Scans]:
+        """`labels` holds lists of the share's label rows."""
+        decode = self.decode
+        if labels is not None:
+            rows = pa.Table.from_struct_array(labels.combine_chunks().flatten()).rename_columns(self.label_columns)
+            target = decode.columns[self.monitor.target or ""]
+            decode = replace(decode, labels=index_labels(self.monitor, FrameReader(rows), target))
+        return (self.scan(decode(batch)) for batch in Feed(reader, decode, whole=False).batches())
+
+
+def scan_in_spark(
+    monitor: Monitor, decode: Decoder, source: Source | None, scan: Callable[[dict[date | None, Rows]], Scans]
+) -> Scans:
+    """A source other than the monitor's own holds its own labels."""
+    job = _Job(monitor, decode, scan, not source and bool(monitor.labels.source) and monitor.target in decode.columns)
+    log = source or monitor.source
+    with explained(log):
+        parts = _scan_table(job, log) if log.spark_table else _scan_files(job, log)
+        for together in (["day", (f.col("part") / _FAN_IN).cast("int")], ["day"]):
+            parts = parts.repartition(*together).sortWithinPartitions("part").mapInArrow(_merge_parts, _SCANS)
+        scans = merge_scans(_unpack(parts.toArrow().to_batches()))
+    if rest := scans.get(None):
+        undated = tuple(problem for problem in rest.problems if problem.out_of)
+        others = tuple(problem for problem in rest.problems if not problem.out_of)
+        scans[None] = replace(rest, problems=merge_problems(others + Feed(reader_for(log), decode).out_of_all(undated)))
+    return scans
+
+
+def _scan_files(job: _Job, log: Source) -> DataFrame:
+    """The rows never enter Spark: only their ids do, to fetch the labels."""
+    readers = FileReader(log).split(job.decode.request)
+    shares = _numbered(len(readers))
+    if job.joins_labels and readers:
+        ids_only = decoder_for(job.monitor, {}, job.decode.calendar.days)
+        keys = shares.mapInArrow(partial(_keys_by_share, readers, ids_only), "share int, key long")
+        found = keys.join(_labels(job), "key").drop("key")
+        shares = shares.unionByName(found, allowMissingColumns=True).repartitionById(len(readers), "share")
+
+    def scan(batches: Batches) -> Iterator[pa.RecordBatch]:
+        if given := list(batches):
+            rows = pa.Table.from_batches(given)
+            labels = rows["labels"] if "labels" in rows.column_names else None
+            share = rows["share"][0].as_py()
+            yield from _pack(merge_scans(job.scan_share(readers[share], labels)), share)
+
+    return shares.mapInArrow(scan, _SCANS)
+
+
+def _scan_table(job: _Job, log: Source) -> DataFrame:
+    rows, names = SparkTableReader(log).select(job.decode.request)
+    if job.joins_labels:
+        key_of = f.arrow_udf(_keys, "long", f.ArrowUDFType.SCALAR)
+        key = key_of(f"c{names.index(job.monitor.id)}") if job.monitor.id in names else f.lit(0)
+        rows = rows.withColumn("key", key).join(_labels(job), "key", "left").drop("key")
+
+    def scan(batches: Batches) -> Iterator[pa.RecordBatch]:
+        from pyspark import TaskContext
+
+        def parts() -> Iterator[Scans]:
+            for table in _gathered(batches):
+                reader = FrameReader(table.select(range(len(names))).rename_columns(names))
+                yield from job.scan_share(reader, table["labels"] if job.joins_labels else None)
+
+        task = TaskContext.get()
+        yield from _pack(merge_scans(parts()), task.partitionId() if task else 0)
+
+    return rows.mapInArrow(scan, _SCANS)
+
+
+def _labels(job: _Job) -> DataFrame:
+    """For each id's key, a list of all its label rows, as text. The local engine's rules choose among them."""
+    source, request = job.monitor.labels.source, Request(tuple(job.label_columns))
+    assert source
+    fields = [f"c{at}" for at in range(len(job.label_columns))]
+    schema = ", ".join(["key long", *(f"{field} string" for field in fields)])
+
+    def keyed(tables: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:
+        for table in tables:
+            # One row is enough for the usual message about a column that is absent.
+            index_labels(job.monitor, FrameReader(table[:1]), job.decode.columns[job.monitor.target or ""])
+            columns = [whole(table[name]) for name in job.label_columns]
+            yield pa.record_batch([_keys(columns[0]), *map(to_text, columns)], ["key", *fields])
+
+    if source.spark_table:
+        rows, names = SparkTableReader(source).select(request)
+        rows = rows.mapInArrow(lambda batches: keyed(each.rename_columns(names) for each in _gathered(batches)), schema)
+    else:
+        readers = FileReader(source, may_be_empty=True).split(request)
+        rows = _numbered(len(readers)).mapInArrow(
+            lambda batches: keyed(part.table for at in _shares(batches) for part in readers[at].read(request)), schema
+        )
+    return rows.where(f.col("key") != int(NO_ID)).groupBy("key").agg(f.collect_list(f.struct(*fields)).alias("labels"))
+
+
+def _numbered(count: int) -> DataFrame:
+    return session().range(count, numPartitions=max(count, 1)).select(f.col("id").cast("int").alias("share"))
+
+
+def _shares(batches: Batches) -> list[int]:
+    return [share for batch in batches for share in batch["share"].to_pylist()]
+
+
+def _keys(ids: pa.Array) -> pa.Array:
+    return pa.array(id_keys(ids).view(np.int64))
+
+
+def _keys_by_share(readers: list[FileReader], decode: Decoder, batches: Batches) -> Iterator[pa.RecordBatch]:
+    for share in _shares(batches):
+        for piece in Feed(readers[share], decode, whole=False).pieces():
+            if decode.id in piece.table.column_names:
+                keys = _keys(whole(piece.table[decode.id])).unique()
+                yield pa.record_batch({"share": np.full(len(keys), share, np.int32), "key": keys})
+
+
+def _gathered(batches: Batches) -> Iterator[pa.Table]:
+    """Spark's batches are small, and each batch of a scan has a fixed cost."""
+    held: list[pa.RecordBatch] = []
+    for batch in batches:
+        if held and sum(map(len, held)) + len(batch) > batch_rows(batch.num_columns):
+            yield pa.Table.from_batches(held)
+            held = []
+        held.append(batch)
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+def _pack(scans: Scans, part: int) -> Iterator[pa.RecordBatch]:
+    for day, scan in scans.items():
+        columns = pa.array([day], pa.date32()), pa.array([part], pa.int32()), pa.array([to_bytes(scan)], pa.binary())
+        yield pa.record_batch(list(columns), ["day", "part", "scan"])
+
+
+def _unpack(batches: Batches) -> Iterator[Scans]:
+    for batch in batches:
+        for day, payload in zip(batch["day"], batch["scan"], strict=True):
+            yield {day.as_py(): from_bytes(Scan, payload.as_py())}
+
+
+def _merge_parts(batches: Batches) -> Iterator[pa.RecordBatch]:
+    """They come sorted by part, and leave under the first one's number, so that a rerun adds up in the same order."""
+    parts: list[int] = []
+
+    def noted() -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            parts.extend(batch["part"].to_pylist())
+            yield batch
+
+    scans = merge_scans(_unpack(noted()))
+    yield from _pack(scans, min(parts, default=0))
