@@ -1,0 +1,1 @@
+"""Benchmarks of speed and memory. `python -m benchmarks.speed --help` lists them."""

@@ -1,0 +1,168 @@
+"""A monitor with its log and warehouse. Logs are written once, and kept in .benchmarks/speed."""
+
+import json
+import sqlite3
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from benchmarks.peers import WORKSPACE
+from benchmarks.speed import data
+from benchmarks.speed.data import World, day_number
+from benchmarks.speed.running import WHYDRIFT, Cost, process
+
+DATA = WORKSPACE / "speed" / f"{zlib.crc32(Path(data.__file__).read_bytes()):08x}"
+_POSTGRES_TYPES = {"int64": "bigint", "double": "double precision", "string": "text", "timestamp[us]": "timestamp"}
+_POSTGRES_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The reference's days, and then the days to judge. The last third of those have a fault."""
+
+    rows: int
+    days: int = 1
+    world: World = World()
+    format: str = "parquet"
+    reference_rows: int = 20_000
+    reference_days: int = 14
+    late_labels: bool = False
+
+    @property
+    def folder(self) -> Path:
+        parts = (*vars(self.world).values(), *(value for value in vars(self).values() if value != self.world))
+        return DATA / "-".join(map(str, parts))
+
+    @property
+    def monitor(self) -> Path:
+        return self.folder / "monitor.yaml"
+
+    @property
+    def first_day(self) -> date:
+        return day_number(self.reference_days)
+
+    @property
+    def last_day(self) -> date:
+        return day_number(self.reference_days + self.days - 1)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"WHYDRIFT_WAREHOUSE": f"sqlite:///{self.folder}/warehouse.db"}
+
+    def _tables(self, number: int) -> Iterator[pa.Table]:
+        if (judged := number - self.reference_days) < 0:
+            return self.world.day(number, self.reference_rows)
+        return self.world.day(number, self.rows, fault=judged >= self.days * 2 // 3)
+
+    def prepare(self, **keys: Any) -> "Scene":
+        """The log, its monitor file with any further keys, and an empty warehouse."""
+        if not (written := self.folder / "written").exists():
+            print(f"Writing {self.folder}", file=sys.stderr)
+            self._write_log()
+            written.touch()
+        for path in self.folder.glob("warehouse.db*"):
+            path.unlink()
+        source = {"path": f"[rd]*/{{day}}.{self.format}"}
+        if self.format == "sqlite":
+            source = {"url": "sqlite:///log.db", "table": "log"}
+        reference = {"start": str(day_number(0)), "end": str(day_number(self.reference_days - 1))}
+        labels = {"labels": {"source": {"path": "labels"}}} if self.late_labels else {}
+        settings = {"name": "model", "source": source, "reference": reference} | self.world.keys | labels | keys
+        self.monitor.write_text(json.dumps(settings))
+        return self
+
+    def _write_log(self) -> None:
+        for name in ("reference", "days", "labels"):
+            (self.folder / name).mkdir(parents=True, exist_ok=True)
+        (self.folder / "log.db").unlink(missing_ok=True)
+        for number in range(self.reference_days + self.days if self.format != "postgres" else 0):
+            name, tables = f"{day_number(number)}.{self.format}", self._tables(number)
+            if self.late_labels:
+                _write(self.folder / "labels" / name, (table.select(["id", "label"]) for table in self._tables(number)))
+                tables = (table.drop_columns("label") for table in tables)
+            if self.format == "sqlite":
+                _append_to_sqlite(self.folder / "log.db", tables)
+            else:
+                _write(self.folder / ("reference" if number < self.reference_days else "days") / name, tables)
+
+    def whydrift(self, *arguments: object, repeats: int = 1) -> Cost:
+        return process(WHYDRIFT, *arguments, repeats=repeats, **self.environment)
+
+    def night(self, repeats: int = 1) -> Cost:
+        return self.whydrift("run", self.monitor, "--day", self.last_day, repeats=repeats)
+
+    def backfill(self) -> Cost:
+        return self.whydrift("backfill", self.monitor, "--start", self.first_day, "--end", self.last_day)
+
+    def verdict(self) -> str:
+        """Of the last day, so that a reader can see that the time was spent on finding the fault."""
+        with closing(sqlite3.connect(self.folder / "warehouse.db")) as connection:
+            day = [str(self.last_day)]
+            (cause,) = connection.execute("select cause from verdicts where day = ?", day).fetchone()
+            suspects = connection.execute("select feature from suspects where day = ? order by rank limit 2", day)
+            return f"`{cause}`: {', '.join(feature for (feature,) in suspects) or 'no suspect'}"
+
+    @contextmanager
+    def ready(self) -> Iterator["Scene"]:
+        """Like `prepare`, and with a server where the format needs one."""
+        if self.format != "postgres":
+            yield self.prepare()
+            return
+        from tests.services import running_postgres
+
+        with running_postgres() as server, server.database() as url:
+            stored = replace(self, rows=min(self.rows, _POSTGRES_ROWS))
+            tables = chain.from_iterable(map(stored._tables, range(self.reference_days + self.days)))
+            _copy_to_postgres(url, tables, self.rows // stored.rows, self.first_day)
+            yield self.prepare(source={"url": url, "table": "log"})
+
+
+def _write(path: Path, tables: Iterator[pa.Table]) -> None:
+    first = next(tables)
+    if path.suffix == ".jsonl":
+        duckdb.from_arrow(pa.concat_tables([first, *tables])).query("log", f"copy log to '{path}' (format json)")
+        return
+    kind = pq.ParquetWriter if path.suffix == ".parquet" else pyarrow.csv.CSVWriter
+    with pa.output_stream(str(path)) as stream, kind(stream, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _append_to_sqlite(path: Path, tables: Iterable[pa.Table]) -> None:
+    with closing(sqlite3.connect(path)) as connection:
+        for table in tables:
+            table.to_pandas().to_sql("log", connection, if_exists="append", index=False)
+        connection.execute("create index if not exists by_time on log (scored_at)")
+
+
+def _copy_to_postgres(url: str, tables: Iterator[pa.Table], copies: int, first_day: date) -> None:
+    """A large day is a view that repeats stored rows under new ids: it loads sooner, and costs its reader the same."""
+    import psycopg
+
+    first = next(tables)
+    with psycopg.connect(url.replace("+psycopg", "")) as connection:
+        columns = ", ".join(f"{field.name} {_POSTGRES_TYPES[str(field.type)]}" for field in first.schema)
+        connection.execute(f"create unlogged table stored ({columns})")
+        with connection.cursor().copy("copy stored from stdin (format csv)") as copy:
+            for table in chain([first], tables):
+                pyarrow.csv.write_csv(table, text := pa.BufferOutputStream(), pyarrow.csv.WriteOptions(False))
+                copy.write(memoryview(text.getvalue()))
+        connection.execute("create index on stored (scored_at)")
+        connection.execute("analyze stored")
+        others = ", ".join(first.column_names[1:])
+        repeats = (
+            f" union all select id + {copy * _POSTGRES_ROWS}, {others} from stored where scored_at >= '{first_day}'"
+            for copy in range(1, copies)
+        )
+        connection.execute(f"create view log as select * from stored{''.join(repeats)}")
