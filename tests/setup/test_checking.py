@@ -26,6 +26,11 @@ def test_a_sound_monitor(check):
     assert check() == Check((), (), ROWS)
 
 
+def test_a_training_set_needs_only_the_features_and_the_prediction(check, tmp_path):
+    result = check(reference=store(LOG[["x", "score"]], "csv", tmp_path, name="training"))
+    assert result.ok and "`y` is absent" in result.warnings[0]
+
+
 def test_ids_that_repeat_share_a_label(check, tmp_path):
     labels = store(LOG[["id", "y"]], "csv", tmp_path, name="labels")
     assert check(LOG.drop(columns="y"), id="id", labels=labels) == Check((), (), ROWS)

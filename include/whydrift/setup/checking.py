@@ -87,7 +87,8 @@ def check_monitor(monitor: Monitor) -> Check:
         errors.append(f"The reference ({days or source}) has no rows. Set `reference` to days or a source with data.")
     for problem in survey.problems:
         out_of = problem.out_of or survey.rows
-        (errors if problem.count > out_of / 2 else warnings).append(_in_words(problem, out_of, columns))
+        fatal = problem.kind == "unreadable" and problem.count > out_of / 2
+        (errors if fatal else warnings).append(_in_words(problem, out_of, columns))
     if survey.rows:
         warnings += _weaknesses(monitor, survey)
     return Check(tuple(errors), tuple(warnings), survey.rows)

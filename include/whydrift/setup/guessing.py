@@ -145,7 +145,7 @@ def _as_outcomes(columns: Sequence[Profile]) -> Iterator[Candidate]:
 
 
 def _best_fit(
-    prediction: Profile, candidates: list[Candidate], stated: bool, given: str | None
+    prediction: Profile, candidates: Sequence[Candidate], stated: bool, given: str | None
 ) -> tuple[str | None, str | None]:
     """The target is the column whose mean is closest to the prediction, in each tenth of the predictions.
 

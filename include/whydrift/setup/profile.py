@@ -58,7 +58,7 @@ class Profile:
     @property
     def is_probability(self) -> bool:
         # A few bad scores do not change what the column is.
-        return self.is_numeric and len(self.known) > 0 and np.mean((self.known >= 0) & (self.known <= 1)) > 0.99
+        return self.is_numeric and int(((self.known >= 0) & (self.known <= 1)).sum()) > 0.99 * len(self.known)
 
     @property
     def is_unique(self) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from functools import reduce
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from whydrift.sources.values import matches
 
 _HEAD_BYTES = 2**20
 _BLOCK_BYTES = 2**21  # Arrow reads some thirty blocks ahead
+_BLOCKS_JOINED = 6
 _WITNESSES = 8  # leading columns that are read too, to tell an empty row from one that lacks the wanted values
 
 _DECIMAL_COMMA = r"^[-+−(\p{Sc} ]*\d[\d. \x{a0}\x{202f}'’]*,\d+([eE][-+]?\d+)?[ \x{a0}]*[%)\p{Sc}]?$"
@@ -32,7 +34,7 @@ def read_csv(file: File, source: Source, request: Request) -> Iterator[pa.Table]
     if not layout or (len(start) < _HEAD_BYTES and not "".join(head.splitlines()[layout.header_line :]).strip()):
         return
     positions = {name: layout.header.index(stored) for name, stored in request.match(layout.header).items()}
-    for batch in _batches(file, source, layout, list(positions.values())):
+    for batch in _joined(_batches(file, source, layout, list(positions.values()))):
         columns = {name: batch[str(at)] for name, at in positions.items()}
         for name in columns.keys() - request.verbatim:
             columns[name] = _tidy(columns[name], layout, name in request.categorical)
@@ -83,8 +85,14 @@ def _batches(file: File, source: Source, layout: Layout, wanted: list[int]) -> I
         raise WhydriftError(f"{file.name} has a quote that is never closed, at {last[:40]!r}. Close or remove it.")
 
 
+def _joined(blocks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """A block of a wide file has few rows, and every later step pays for each column of each block."""
+    while held := list(islice(blocks, _BLOCKS_JOINED)):
+        yield pa.concat_batches(held)
+
+
 def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
-    if all(column.null_count for column in batch.columns):
+    if all(batch.column(at).null_count for at in range(batch.num_columns)):
         return batch.filter(reduce(pc.or_, (column.is_valid() for column in batch.columns)))
     return batch
 
