@@ -170,6 +170,11 @@ def test_json_lines_keep_zones_and_may_change_type_or_leave_out_keys(tmp_path, m
     assert (values(rows, "x"), rows.problems) == ([1, 2, 2.5, None, 1, None], ())
 
 
+def test_json_lines_keep_long_integers(tmp_path):
+    (tmp_path / "log.jsonl").write_text("".join(f'{{"x": {2**64 - at}}}\n' for at in (1, 2)))
+    assert values(read(tmp_path, {"x": CATEGORICAL})[None], "x") == [str(2**64 - 1), str(2**64 - 2)]
+
+
 def test_an_object_store(monkeypatch):
     with running_s3(monkeypatch) as options:
         bucket, _ = fs.FileSystem.from_uri(f"s3://logs?{options}&allow_bucket_creation=true")

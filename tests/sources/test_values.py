@@ -141,6 +141,12 @@ def test_frames_with_mixed_objects_and_numbered_columns():
     assert values(rows, "1") == ["1", "a", None, "1", "1", "1"]
 
 
+def test_intervals_and_periods_are_their_text():
+    frame = pd.DataFrame({"band": pd.cut([1, 9], [0, 5]), "month": pd.period_range("2024-01", periods=2, freq="M")})
+    rows = drain(open_frame(monitor_of("a.csv"), dict.fromkeys(frame, CATEGORICAL), frame))[None]
+    assert (values(rows, "band"), values(rows, "month")) == (["(0, 5]", None], ["2024-01", "2024-02"])
+
+
 def test_kinds_are_inferred_from_values_in_every_format(stored):
     size = 40
     numeric = {

@@ -4,8 +4,10 @@ import codecs
 import io
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from whydrift.errors import WhydriftError
@@ -31,26 +33,31 @@ def read_jsonl(file: File, source: Source, request: Request) -> Iterator[pa.Tabl
 
 
 def _parse(block: bytes, file: File, first_line: int) -> pa.Table:
-    """Arrow is fast, but refuses a key whose type changes from line to line. Python's parser takes those blocks."""
+    """Arrow is fast, but refuses a key whose type changes, and rounds long integers. Python takes those blocks."""
+    with suppress(pa.ArrowInvalid):
+        table = _parse_with_arrow(block)
+        floats = (column for column in table.columns if pa.types.is_floating(column.type))
+        if not any((pc.max(column).as_py() or 0) >= 2**63 for column in floats):
+            return table
+    lines = enumerate(block.split(b"\n"), first_line)
+    records = [_record(text, file, line) for line, text in lines if text.strip()]
+    names = dict.fromkeys(name for record in records for name in record)
+    return pa.table({name: from_objects([record.get(name) for record in records]) for name in names})
+
+
+def _parse_with_arrow(block: bytes) -> pa.Table:
+    """Arrow takes some text for times and drops their zones, unless it is told that they are text."""
     options = pyarrow.json.ReadOptions(block_size=len(block))
-    try:
-        # Arrow takes some text for times and drops their zones, unless it is told that they are text.
-        schema = pyarrow.json.read_json(io.BytesIO(block[: block.find(b"\n") + 1 or None]), options).schema
-        for _ in range(2):
-            text = [field.name for field in schema if pa.types.is_timestamp(field.type) or field.type == pa.string()]
-            as_text = pyarrow.json.ParseOptions(pa.schema(dict.fromkeys(text, pa.string())))
-            table = pyarrow.json.read_json(pa.BufferReader(block), options, as_text)
-            schema = table.schema
-            if not any(map(pa.types.is_timestamp, schema.types)):
-                break
-        table.validate(full=True)
-        return table
-    except pa.ArrowInvalid:
-        records = [
-            _record(text, file, line) for line, text in enumerate(block.split(b"\n"), first_line) if text.strip()
-        ]
-        names = dict.fromkeys(name for record in records for name in record)
-        return pa.table({name: from_objects([record.get(name) for record in records]) for name in names})
+    times: list[str] = []
+    # The first line shows most of those keys, so the whole block is seldom parsed twice.
+    for part in (block.lstrip().partition(b"\n")[0], block, block):
+        as_text = pyarrow.json.ParseOptions(pa.schema(dict.fromkeys(times, pa.string())))
+        table = pyarrow.json.read_json(pa.BufferReader(part), options, as_text)
+        times += (more := [field.name for field in table.schema if pa.types.is_timestamp(field.type)])
+        if part is block and not more:
+            break
+    table.validate(full=True)  # the parser lets bytes that are not UTF-8 through
+    return table
 
 
 def _record(text: bytes, file: File, line: int) -> dict[str, object]:
