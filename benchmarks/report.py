@@ -43,7 +43,7 @@ def measure(browser, folder: Path, features: int, days: int, regions: int) -> st
     opening, finding = map(median, zip(*(open_and_search(browser, file) for _ in range(REPEATS)), strict=True))
     return (
         f"{features} features, {days} days, {3 * regions + 3} segments: {file.stat().st_size / 1e6:.2f} MB, "
-        f"written in {writing:.1f} s, every chart drawn in {opening:.2f} s, a feature found and drawn in {finding:.2f} s"
+        f"written in {writing:.1f} s, every chart drawn in {opening:.2f} s, a feature opened in {finding:.2f} s"
     )
 
 

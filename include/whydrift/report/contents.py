@@ -13,6 +13,7 @@ from whydrift.report.marks import event_marks, incident_marks, incidents_in
 from whydrift.report.panels import Panel
 from whydrift.report.performance import headline_rows, is_worse, metrics_of, segments_of
 from whydrift.report.wording import counted, figure, metric_title, percent
+from whydrift.tasks import TASKS, Supervised
 from whydrift.verdict import Incident
 
 # The sections that follow the features, by title.
@@ -82,7 +83,9 @@ def _tiles(history: History) -> Iterator[Tile]:
     drifted = f"{bands['major'] + bands['moderate']} of {len(features)}" if bands[None] < len(features) else None
     yield Tile("Features that drifted", drifted, note)
     about = history.about
-    notes = [f"{percent(about['labelled_share'])} labelled" if about["labelled_count"] else "no labels"]
+    notes = [f"{percent(about['labelled_share'])} labelled"] if about["labelled_count"] else []
+    if not notes and issubclass(TASKS[about["task"]], Supervised):
+        notes.append("no labels")
     if about["pooled_days"] > 1:
         notes.append(f"judged over {counted(about['pooled_days'], 'day')}")
     yield Tile("Rows", figure(about["row_count"]), ", ".join(notes))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 from whydrift.findings import Row
 from whydrift.report.history import History, grouped
@@ -51,10 +52,12 @@ def features_of(history: History) -> list[Row]:
         )
     predictions = [each for each in features if each["role"] == "prediction"]
     leading = max(predictions, key=lambda each: each["psi"] or 0, default=None)
-    return sorted(
-        features,
-        key=lambda each: (each is not leading, each["psi"] is not None, -(each["impact"] or 0), -(each["psi"] or 0)),
-    )
+
+    def place(each: Row) -> tuple:
+        pinned = each is not leading, each["psi"] is not None
+        return *pinned, -(each["impact"] or 0), each["suspect"] or math.inf, -(each["psi"] or 0)
+
+    return sorted(features, key=place)
 
 
 def _trend(row: Row) -> str | None:
@@ -63,6 +66,7 @@ def _trend(row: Row) -> str | None:
 
 def _bins(rows: list[Row]) -> list[tuple[str, int, int, float | None]]:
     """Label, rows in the reference, rows now, part of the PSI. The bins that add least are pooled, keeping the sum."""
+    rows = _with_short_edges(rows)
     ranked = sorted(rows, key=lambda row: -row["psi_part"])
     kept, rest = (ranked, []) if len(rows) <= MOST_BINS else (ranked[: MOST_BINS - 1], ranked[MOST_BINS - 1 :])
     groups = [(clipped(row["label"]), [row]) for row in sorted(kept, key=lambda row: row["position"])]
@@ -77,6 +81,22 @@ def _bins(rows: list[Row]) -> list[tuple[str, int, int, float | None]]:
         )
         for label, group in groups
     ]
+
+
+def _with_short_edges(rows: list[Row]) -> list[Row]:
+    """Edges are stored with ten digits. Four usually tell them apart."""
+    edges = {row[side] for row in rows for side in ("lower", "upper")} - {None}
+    digits = next((some for some in range(4, 10) if len({_number(edge, some) for edge in edges}) == len(edges)), 10)
+    return [
+        row | {"label": re.sub(r"\d+\.\d+", lambda found: _number(float(found[0]), digits), row["label"])}
+        if edges and row["label"].startswith("(") and "e" not in row["label"]
+        else row
+        for row in rows
+    ]
+
+
+def _number(value: float, digits: int = 5) -> str:
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
 
 
 def _statistics(row: Row) -> list[tuple[str, str, str]]:
@@ -99,7 +119,7 @@ def _described(side: Row) -> dict[str, str]:
     side = side | {"deviation": None if side["variance"] is None else math.sqrt(side["variance"])}
     described = {"Rows": figure(rows), "Null": percent(side["null_count"] / rows)}
     described |= {title: percent(side[name] / rows) for name, title in SHARES.items() if side.get(name)}
-    described |= {title: figure(side[name]) for name, title in FIGURES.items() if side[name] is not None}
+    described |= {title: _number(side[name]) for name, title in FIGURES.items() if side[name] is not None}
     for name, title in (("commonest", "Commonest"), ("commonest_unseen", "Commonest unseen")):
         values = json.loads(side[name] or "[]")[:3]
         # Among numbers, only a value that stands out is worth a line.
@@ -109,4 +129,4 @@ def _described(side: Row) -> dict[str, str]:
 
 
 def _value(value: str | float) -> str:
-    return clipped(value) if isinstance(value, str) else f"{value:g}"
+    return clipped(value) if isinstance(value, str) else _number(value)

@@ -75,6 +75,10 @@ def model_versions(history: History) -> Iterator[Panel]:
     versions = sorted(list(grouped(rows, "model_version"))[:MOST_VERSIONS])
     if len(versions) < 2:
         return
+    title = f"{metric_title(rows[0]['metric'])} by model version"
+    if all(row["value"] is None for row in rows):
+        yield Panel(title, "note", {}, f"Not computed: {rows[0]['reason']}.")
+        return
     own = {row["model_version"]: conditions_of(row) for row in rows if len(conditions_of(row)) == 1}
     by_segment: dict[frozenset, dict[str, object]] = {frozenset(): {}}
     for row in rows:
@@ -86,7 +90,7 @@ def model_versions(history: History) -> Iterator[Panel]:
         for conditions, cells in by_segment.items()
     ]
     titles = ["Segment", *(f">{clipped(version)}" for version in versions)]
-    yield table(f"{metric_title(rows[0]['metric'])} by model version", titles, lines, wide=len(versions) > 2)
+    yield table(title, titles, lines, wide=len(versions) > 2)
 
 
 def _segment_name(conditions: frozenset) -> str:

@@ -14,6 +14,7 @@ DISTRIBUTIONS = {
     "silhouette": ("Silhouette of the rows", "Near 1, a row sits well in its cluster; below 0, it is nearer another."),
     "stability": ("Stability", "How often two rows of a cluster stay together when a resample is clustered again."),
     "distance": ("Distance from the reference's centres", "In cluster radii."),
+    "previous_distance": ("Distance from the previous period's centres", "In cluster radii."),
 }
 
 
@@ -79,11 +80,11 @@ def _reconstruction(history: History, method: str) -> Iterator[Panel]:
     for row in _of(history.today("reconstruction"), method):
         note = f"Not computed: {row['reason']}."
         if row["error"] is not None:
-            note = f"{figure(row['error'])}, against {figure(row['reference_error'])} in the reference"
-            note += ", which is unusual." if row["unusual"] else "."
+            note = f"{figure(row['error'])}, against {figure(row['reference_error'])} in the reference."
+            note += " That is unusual." if row["unusual"] else ""
         if line := history.line(_of(history.past("reconstruction"), method), "error"):
-            levels = [{"value": row["reference_error"], "label": "reference"}] if row["reference_error"] else []
-            yield chart("trend", title, note, lines=[{"name": "Mean squared error", "values": line}], levels=levels)
+            lines = [{"name": "Mean squared error", "values": line}]
+            yield chart("trend", title, note, lines=lines, reference=row["reference_error"])
         else:
             yield Panel(title, "note", {}, note)
     parts = _of(history.today("reconstruction_parts"), method)
@@ -113,8 +114,12 @@ def clusters(history: History) -> Iterator[Panel]:
     yield chart("overlaid", "Share of rows in each cluster", rows=sizes[:MOST_ROWS])
     by_measure = grouped((row for row in history.today("cluster_distributions") if row["scope"] == "all"), "measure")
     for measure, (title, note) in DISTRIBUTIONS.items():
-        if bins := [[rounded(row[name]) for name in ("lower", "upper", "share")] for row in by_measure[measure]]:
-            yield chart("histogram", title, note, rows=bins)
+        if bins := [(_between(row["lower"], row["upper"]), rounded(row["share"])) for row in by_measure[measure]]:
+            yield chart("shares", title, note, rows=bins, least=1)
+
+
+def _between(lower: float, upper: float | None) -> str:
+    return f"{lower:g} or more" if upper is None else f"{lower:g} to {upper:g}"
 
 
 def _cluster_name(row: Row) -> str:

@@ -38,7 +38,11 @@ TASKS = {
     "clustering": "Clustering",
     "projection": "Projection",
 }
-_METRICS = {name: name.upper() for name in ("auc", "ks", "f1", "rmse", "mse", "mae")} | {"r2": "R²"}
+_METRICS = {name: name.upper() for name in ("auc", "ks", "f1", "rmse", "mse", "mae")} | {
+    "r2": "R²",
+    "sse_per_row": "SSE per row",
+    "adjusted_rand": "Adjusted Rand",
+}
 
 
 def metric_title(name: str) -> str:
@@ -59,7 +63,7 @@ def percent(share: float | None) -> str:
         return NOT_COMPUTED
     if 0 < share < 0.001 or 0.995 <= share < 1:
         return "<0.1%" if share < 0.5 else ">99%"
-    return format(share, ".1%" if 0 < share < 0.1 else ".0%")
+    return format(share, ".1%" if 0 < share < 0.0995 else ".0%")
 
 
 def long_day(day: date) -> str:

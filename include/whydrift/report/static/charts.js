@@ -23,15 +23,16 @@ function overlaidChart({ title, rows, shares = true }, nowName) {
   });
 }
 
-// Each of `rows` is a label and a value, which is written at the end of its bar.
-function barChart({ title, rows }, write = figure) {
+// Each of `rows` is a label and a value, which is written at the end of its bar. The axis reaches `least`.
+function barChart({ title, rows, least = 0 }, write = figure) {
   const values = rows.map(([label, value], row) => ({ row, value: value ?? 0, end: Math.max(value, 0), text: write(value), tip: `${label}\n${write(value)}` }));
   return chart(title, [], (width) => {
     const { frame, y } = barRows(rows.map(([label]) => label), width);
-    const axis = { tickCount: 3 };
+    const [low, high] = [Math.min(0, ...values.map(({ value }) => value)), Math.max(least, ...values.map(({ end }) => end))];
+    const x = (field) => amount(field, { axis: null, scale: { domain: [low, high + ((high - low) * 90) / width], nice: false } });
     return { ...frame, layer: layers(
-      layer(values, { type: "bar", color: BLUE, height: 12 }, { y, x: amount("value", { axis }), ...TIP }),
-      layer(values, { type: "text", align: "left", dx: 4 }, { y, x: amount("end", { axis }), text: { field: "text" } }),
+      layer(values, { type: "bar", color: BLUE, height: 12 }, { y, x: x("value"), ...TIP }),
+      layer(values, { type: "text", align: "left", dx: 4 }, { y, x: x("end"), text: { field: "text" } }),
     ) };
   });
 }
@@ -68,15 +69,5 @@ function rankChart({ title, weeks, lines, top }) {
     layer(points.filter(({ rank }) => known(rank)), { type: "point", filled: true, size: 50, opacity: 1 }, { ...at, color, ...TIP }),
     layer(points.filter(({ end }) => end), { type: "text", align: "left", dx: 9, color: INK, limit: width * 0.3 }, { ...at, text }),
     layer(points.filter(({ left }) => left), { type: "text", dy: -9, fontSize: 10, limit: 80 }, { ...at, text }),
-  ) }));
-}
-
-// Each of `rows` is a bin's two edges and its share.
-function histogramChart({ title, rows }) {
-  const values = rows.map(([lower, upper, share]) => ({ lower, upper, share, tip: `${figure(lower)} to ${figure(upper)}\n${percent(share)}` }));
-  const x = amount("lower", { scale: { zero: false }, axis: { tickCount: 6, grid: false } });
-  const y = amount("share", { axis: { tickCount: 4, format: "~%" } });
-  return chart(title, [], () => ({ height: 140, layer: layers(
-    layer(values, { type: "rect", color: BLUE, stroke: "white" }, { x, x2: { field: "upper" }, y, y2: { datum: 0 }, ...TIP }),
   ) }));
 }

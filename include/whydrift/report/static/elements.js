@@ -21,7 +21,7 @@ const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (text.endsWit
 function figure(value, signDisplay = "auto") {
   if (!known(value)) return "not computed";
   const size = Math.abs(value);
-  const digits = size >= 100 || !size ? { maximumFractionDigits: 0 } : { minimumSignificantDigits: 3, maximumSignificantDigits: 3 };
+  const digits = size >= 100 || Number.isInteger(value) ? { maximumFractionDigits: 0 } : { minimumSignificantDigits: 3, maximumSignificantDigits: 3 };
   const options = size && (size < 1e-4 || size >= 1e12) ? { notation: "scientific", maximumFractionDigits: 1 } : digits;
   return value.toLocaleString("en", { ...options, signDisplay }).replaceAll("-", "−").toLowerCase();
 }

@@ -51,7 +51,7 @@ function featureDetail(feature, report, calendar) {
     el("p", { class: "facts" }, facts.filter(Boolean).map((fact) => el("span", {}, fact))),
     feature.bins.length > 0 && [
       part("Share of rows in each bin", overlaidChart({ title: `Histogram of ${feature.name}`, rows: feature.bins.map(([label, a, b]) => [label, a / before, b / now]) }, report.now)),
-      part(`Each bin's part of the PSI of ${psiText(feature.psi)}`, barChart({ title: `PSI of ${feature.name} by bin`, rows: feature.bins.map((bin) => [bin[0], bin[3]]) }, psiText)),
+      part(`Each bin's part of the PSI of ${psiText(feature.psi)}`, barChart({ title: `PSI of ${feature.name} by bin`, rows: feature.bins.map((bin) => [bin[0], bin[3]]), least: 0.05 }, psiText)),
     ],
     calendar.days.length > 0 && part(`PSI over time${largest > 1 ? " (square-root scale)" : ""}`,
       trendChart(calendar, { title: "PSI", lines: [{ name: "PSI", values: feature.line }], levels, zero: true, root: largest > 1 })),

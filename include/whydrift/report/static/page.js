@@ -8,7 +8,7 @@ const PANELS = {
   overlaid: (data, { report }) => overlaidChart(data, report.now),
   bars: (data) => barChart(data),
   calibration: calibrationChart,
-  histogram: histogramChart,
+  shares: (data) => barChart(data, percent),
   ranks: rankChart,
 };
 

@@ -34,15 +34,16 @@ function metricSentence(metric, now = {}) {
 function metricChart(calendar, metric, segment, height) {
   const [lines, now] = [segment.lines[metric.name] ?? {}, segment.now[metric.name] ?? {}];
   if (!calendar.days.length) return null;
+  const unlabelled = (values) => values?.map((value, day) => (known(lines.value[day]) ? null : value));
   return trendChart(calendar, {
     title: metric.title,
     height,
     lines: [{ name: metric.title, values: lines.value }, { name: "Estimate without labels", values: lines.estimate, optional: true }],
     ranges: [
       { name: "Usual range", swatch: "usual", lower: lines.usual_lower, upper: lines.usual_upper },
-      { name: "Estimate's interval", swatch: "interval", lower: lines.estimate_lower, upper: lines.estimate_upper },
+      { name: "Estimate's interval", swatch: "interval", lower: unlabelled(lines.estimate_lower), upper: unlabelled(lines.estimate_upper) },
     ],
-    levels: known(now.reference_value) && !calendar.has(lines.usual_lower) ? [{ value: now.reference_value, label: "reference" }] : [],
+    reference: calendar.has(lines.usual_lower) ? null : now.reference_value,
   });
 }
 
@@ -57,7 +58,7 @@ function showPerformance(section, view) {
       section.querySelector("[aria-pressed=true]").focus();
     };
     return el("button", { class: now.worse ? "metric worse" : "metric", "aria-pressed": String(metric === state.metric), click },
-      el("span", { title: metric.title }, metric.title), el("strong", {}, reading(now), now.worse && el("b", {}, " worse")),
+      el("span", {}, metric.title), el("strong", {}, reading(now), now.worse && el("b", {}, " worse")),
       el("small", {}, known(now.reference_value) ? `was ${figure(now.reference_value)}` : "no reference"));
   };
   replace(section.querySelector(".rows"),
@@ -80,9 +81,12 @@ function showSegments(section, view, limit = FIRST_SEGMENTS) {
   };
   const crumb = (segment, depth) => el("button", { class: "link", click: goTo(path.slice(0, depth + 1)), "aria-current": segment === current ? "true" : null },
     depth ? nameUnder(segment, path[depth - 1]) : "All rows");
-  const lineOf = (segment) => calendar.recent(segment.lines[metric.name]?.value);
+  const linesOf = (segment) => {
+    const [values, estimates] = ["value", "estimate"].map((name) => calendar.recent(segment.lines[metric.name]?.[name]));
+    return [values, estimates.map((estimate, day) => (known(values[day]) ? null : estimate))];
+  };
   const shown = children.slice(0, limit);
-  const spread = Math.max(...shown.map((segment) => extent([...lineOf(segment), segment.now[metric.name]?.reference_value]).size));
+  const spread = Math.max(...shown.map((segment) => extent([...linesOf(segment).flat(), segment.now[metric.name]?.reference_value]).size));
   const row = (segment) => {
     const now = segment.now[metric.name] ?? {};
     const change = known(now.value) && known(now.reference_value) ? now.value - now.reference_value : null;
@@ -92,7 +96,7 @@ function showSegments(section, view, limit = FIRST_SEGMENTS) {
       el("span", { title: now.reason }, reading(now)),
       known(now.reference_value) ? figure(now.reference_value) : "–",
       known(change) ? [now.worse && el("span", { class: "tag worse" }, "worse"), " ", changeText(change, now.reference_value)] : "–",
-      sparkline(lineOf(segment), now.reference_value, spread),
+      sparkline(linesOf(segment), now.reference_value, spread),
     ];
   };
   const titles = [path.length > 1 ? "Within it" : "Segment", ">Rows", `>${metric.title}`, ">Reference", ">Change", calendar.days.length ? "Over time" : ""];

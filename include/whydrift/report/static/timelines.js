@@ -60,8 +60,8 @@ class Calendar {
   }
 }
 
-// Lines over time. Each of `lines` and `ranges` has a name; `levels` are horizontal rules.
-function trendChart(calendar, { title, lines, ranges = [], levels = [], zero = false, root = false, height = 190 }) {
+// Lines over time. Each of `lines` and `ranges` has a name; `levels` and `reference` are horizontal rules.
+function trendChart(calendar, { title, lines, ranges = [], levels = [], reference, zero = false, root = false, height = 190 }) {
   const { days } = calendar;
   lines = lines.map((line, index) => ({ style: index, ...line, values: calendar.recent(line.values) })).filter(({ values }) => values.some(known));
   ranges = ranges.filter(({ lower }) => calendar.has(lower)).map((range) => ({ ...range, lower: calendar.recent(range.lower), upper: calendar.recent(range.upper) }));
@@ -74,6 +74,7 @@ function trendChart(calendar, { title, lines, ranges = [], levels = [], zero = f
   const keys = [
     ...lines.map(({ name, style }) => [`line line-${style % PALETTE.length}`, name]),
     ...ranges.map(({ name, swatch }) => [swatch, name]),
+    known(reference) && ["line level", "Reference"],
     gaps.length && ["gap", "Not computed"],
     ...calendar.keys,
   ];
@@ -86,7 +87,7 @@ function trendChart(calendar, { title, lines, ranges = [], levels = [], zero = f
       const fill = swatch === "usual" ? { color: BAND, opacity: 0.75 } : { color: AMBER, opacity: 0.15 };
       return layer(steps, { type: "area", ...fill }, { x, y, y2: { field: "upper" } });
     }),
-    layer(levels, { type: "rule", color: MUTED, strokeDash: [4, 3] }, { y }),
+    layer(known(reference) ? [{ value: reference }] : levels, { type: "rule", color: MUTED, strokeDash: [4, 3] }, { y }),
     layer(levels, { type: "text", align: "left", x: 3, dy: -7 }, { y, text: { field: "label" } }),
     lines.flatMap(({ values, style }) => {
       const points = days.map((at, index) => ({ at, value: values[index] }));
@@ -135,12 +136,14 @@ function extent(values) {
 }
 
 // A line the size of a word, with the reference as a dashed level. Those of a table share a `spread`, so noise looks small.
-function sparkline(values, level, spread) {
-  if (!values.some(known)) return null;
-  const { middle } = extent([...values, level]);
+function sparkline([values, estimates], level, spread) {
+  if (![...values, ...estimates].some(known)) return null;
+  const { middle } = extent([...values, ...estimates, level]);
   const y = (value) => (12 - (20 * (value - middle)) / (spread || 1)).toFixed(1);
-  const path = values.map((value, index) => (known(value) ? `${known(values[index - 1]) ? "L" : "M"}${index + 0.5},${y(value)}h0` : ""));
-  return svg("svg", { class: "sparkline", viewBox: `0 0 ${values.length} 24`, preserveAspectRatio: "none", "aria-hidden": "true" },
-    known(level) && svg("path", { class: "level", d: `M0,${y(level)}H${values.length}` }),
-    svg("path", { d: path.join("") }));
+  const path = (line) => line.map((value, day) => (known(value) ? `${known(line[day - 1]) ? "L" : "M"}${day + 0.5},${y(value)}h0` : "")).join("");
+  const days = Math.max(values.length, estimates.length);
+  return svg("svg", { class: "sparkline", viewBox: `0 0 ${days} 24`, preserveAspectRatio: "none", "aria-hidden": "true" },
+    known(level) && svg("path", { class: "level", d: `M0,${y(level)}H${days}` }),
+    svg("path", { d: path(values) }),
+    svg("path", { class: "estimate", d: path(estimates) }));
 }
