@@ -12,16 +12,18 @@ import pyarrow as pa
 from whydrift.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import Column, Problem, fingerprint, label_digest, merge_problems
+from whydrift.rows import CATEGORICAL, Column, Problem, fingerprint, label_digest, merge_problems
 from whydrift.sources.dating import Calendar
 from whydrift.sources.decoding import Decoder
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.identity import id_keys
 from whydrift.sources.labels import index_labels
 from whydrift.sources.readers import reader_for
-from whydrift.sources.reading import BATCH_BYTES, Batch, Reader, Request, batch_rows
+from whydrift.sources.reading import BATCH_BYTES, Batch, Reader, Request, batch_rows, first_rows
 from whydrift.sources.times import AmbiguousDate, Clock, date_orders
 from whydrift.sources.values import VERBATIM, to_text, whole
+
+_SURVEYED_ON_A_DRIVER = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,12 @@ def decoder_for(monitor: Monitor, columns: Mapping[str, Column], days: DayRange 
         if settings.verbatim and name in columns and columns[name].kind == "categorical"
     }
     return Decoder({**columns, **verbatim}, calendar, monitor.id, monitor.target)
+
+
+def survey(monitor: Monitor, names: Iterable[str], days: DayRange | None, source: Source | None) -> Iterator[Batch]:
+    """Stored values to learn kinds and spellings from. With Spark they may be billions, so the first must do."""
+    feed = open_log(monitor, dict.fromkeys(names, CATEGORICAL), days, source or monitor.source)
+    return first_rows(feed.pieces(), _SURVEYED_ON_A_DRIVER if monitor.engine == "spark" else None)
 
 
 def logged_keys(monitor: Monitor, days: DayRange | None) -> np.ndarray:

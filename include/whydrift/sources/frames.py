@@ -36,5 +36,5 @@ def _from_series(series: Any) -> pa.Array:
     if series.dtype in (np.float64, np.float32):
         return pa.array(series.to_numpy())  # NaN stays NaN, so nothing is copied
     if str(getattr(series.dtype, "categories", series).dtype).startswith(("interval", "period")):
-        series = series.astype("string")  # as a CSV file would hold them; Arrow would give their inner numbers
+        series = series.astype("category").cat.rename_categories(str)  # Arrow would give their inner numbers
     return from_objects(series)

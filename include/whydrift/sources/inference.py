@@ -10,7 +10,7 @@ import pyarrow as pa
 from whydrift.days import DayRange
 from whydrift.monitor import Monitor, Source
 from whydrift.rows import CATEGORICAL, NUMERIC, Column
-from whydrift.sources.feed import open_log
+from whydrift.sources.feed import survey
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.reading import Batch, Request
 from whydrift.sources.values import is_word, matches, to_numbers, to_text, whole
@@ -57,10 +57,8 @@ def _infer(batches: Iterable[Batch], names: Sequence[str]) -> dict[str, Column]:
 def infer_columns(
     monitor: Monitor, names: Iterable[str], days: DayRange | None, source: Source | None = None
 ) -> dict[str, Column]:
-    wanted = dict.fromkeys(names, CATEGORICAL)
-    if not wanted:
-        return {}
-    return _infer(open_log(monitor, wanted, days, source or monitor.source).batches(), list(wanted))
+    wanted = tuple(names)
+    return _infer(survey(monitor, wanted, days, source), wanted) if wanted else {}
 
 
 def infer_frame_columns(data: Any, names: Iterable[str]) -> dict[str, Column]:

@@ -73,6 +73,16 @@ class Reader(Protocol):
         ...
 
 
+def first_rows(batches: Iterable[Batch], at_least: int | None) -> Iterator[Batch]:
+    """Whole batches until there are that many rows; with None, all of them."""
+    rows = 0
+    for batch in batches:
+        yield batch
+        rows += len(batch.table)
+        if at_least and rows >= at_least:
+            return
+
+
 def blank_table(rows: int) -> pa.Table:
     """Rows with no columns: a file that holds no wanted column still has its rows counted."""
     return pa.table({"": pa.nulls(rows)}).select([])

@@ -12,7 +12,7 @@ import pyarrow as pa
 from whydrift.days import DayRange
 from whydrift.monitor import Monitor, Source
 from whydrift.rows import Column
-from whydrift.sources.feed import open_log
+from whydrift.sources.feed import survey
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.reading import Batch, Request
 from whydrift.sources.values import VERBATIM, WITH_POINT, is_word, matches, to_categories, whole
@@ -68,7 +68,7 @@ def spell_columns(
     monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
 ) -> dict[str, Column]:
     """The same columns, each categorical one with the spelling that these rows use as its choices."""
-    return _spell(open_log(monitor, _categorical(columns), days, source or monitor.source).pieces(), columns)
+    return _spell(survey(monitor, _categorical(columns), days, source), columns)
 
 
 def spell_frame_columns(data: Any, columns: Mapping[str, Column]) -> dict[str, Column]:
