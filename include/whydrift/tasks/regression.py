@@ -11,6 +11,8 @@ from whydrift.tasks.base import Fitted, Outcome
 from whydrift.tasks.foreseeable import Foreseeable
 from whydrift.tasks.intervals import Metric, powers
 
+_GROSS = 100  # standard deviations: a label further from its expected value is a mistake, which no day should expect
+
 
 class Regression(Foreseeable):
     prediction_column = target_column = NUMERIC
@@ -50,19 +52,20 @@ class Regression(Foreseeable):
         self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, labels: np.ndarray
     ) -> dict[str, np.ndarray]:
         deviations, noise = self._deviations(scores, outcomes, losses), labels - outcomes[:, 0]
-        shape = np.divide(noise, deviations, out=np.zeros_like(noise), where=deviations > 0)
+        shape = np.divide(noise, deviations, out=np.zeros_like(noise), where=deviations > 0).clip(-_GROSS, _GROSS)
         shape -= shape.mean()
         # For a bias of so many deviations, what the noise adds to the absolute error. It falls to 0 at both ends.
         biases = np.union1d(np.quantile(shape, ndtr(np.linspace(-5, 5, 101))), [0])
         added = np.array([np.abs(bias - shape).mean() - abs(bias) for bias in biases])
-        kurtosis = (noise**4).sum() / ((deviations**4).sum() or 1)
-        return {"biases": biases, "added": added, "kurtosis": np.array(kurtosis)}
+        moments = [((shape * deviations) ** power).sum() / ((deviations**power).sum() or 1) for power in (3, 4)]
+        return {"biases": biases, "added": added, "moments": np.array(moments)}
 
     def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Outcome:
         bias, deviations = (scores - outcomes)[:, 0], self._deviations(scores, outcomes, losses)
         variances, relative = deviations**2, np.divide(bias, deviations, out=np.zeros_like(bias), where=deviations > 0)
         sizes = np.abs(bias) + deviations * np.interp(relative, fitted["biases"], fitted["added"], 0, 0)
-        fourth = losses**2 + variances * (4 * bias**2 + (fitted["kurtosis"] - 1) * variances)
+        skew, kurtosis = fitted["moments"]
+        fourth = losses**2 + variances * (4 * bias * (bias - skew * deviations) + (kurtosis - 1) * variances)
         sums = {
             "bias": np.array([bias.sum(), losses.sum()]),
             "mse": np.array([losses.sum(), fourth.sum()]),

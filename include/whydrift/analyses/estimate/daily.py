@@ -29,7 +29,10 @@ def _estimates(study: Study, day: Day) -> Iterator[Row]:
     assert isinstance(task, Foreseeable)
     if not record.misses or len(table := scored(task, sample)) < FEWEST_SAMPLED:
         return
-    foresight = Foresight(task, record.fitted, task.scores(table), study.lesson(Expectation).of(study, table))
+    expectation = study.lesson(Expectation)
+    if any(map(day.scan.lacks, expectation.feature_names)):
+        return
+    foresight = Foresight(task, record.fitted, task.scores(table), expectation.of(study, table))
     shifted = SHIFT_VARIANCE * _largest_shift(study, day)
     counts = {segment.name: segment.row_count * len(table) / len(sample) for segment in day.scan.segments}
     for segment, rows in [(WHOLE, np.arange(len(table))), *declared_segments(study, table)]:

@@ -27,7 +27,7 @@ class TrackRecord:
     A metric or a segment that the reference has too few labels for is left out.
     """
 
-    name: ClassVar[str] = "track_record/1"
+    name: ClassVar[str] = "track_record/2"
     fitted: dict[str, Array] = field(default_factory=dict)
     values: dict[str, Scatter] = field(default_factory=dict)  # by metric
     misses: dict[str, dict[str, Scatter]] = field(default_factory=dict)  # by segment and metric
@@ -57,6 +57,9 @@ class TrackRecord:
             }
 
         misses = {name: miss for name, miss in scatters(MISS).items() if name not in task.unforeseeable}
+        for name, miss in misses.items():
+            if miss.sampling.variance < 1e-6:  # nothing varied, as with constant scores: assume the textbook error
+                misses[name] = replace(miss, sampling=Sampling(0.0, 1.0))
         by_segment = {WHOLE: replay.for_nights(everything, misses)} | {
             name: replay.for_nights(rows, replay.segment_misses(rows, misses, whole[NOISE]))
             for name, rows in declared_segments(study, cases.table)

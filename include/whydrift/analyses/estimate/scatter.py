@@ -13,7 +13,7 @@ COVERAGE = 0.95
 
 def beyond_chance(value: float, variance: float) -> float:
     """Zero within two standard errors, and nearly the whole value far outside (Breiman's garrote)."""
-    return value - 4 * variance / value if value**2 > 4 * variance else 0.0
+    return value - 4 * variance / value if value * value > 4 * variance else 0.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Sampling:
             return None
         lean = beyond_chance(float(errors.mean()), errors.var() / len(errors) * 2)
         # By the quantile that the interval is to reach, which is right for heavy tails too.
-        return cls(lean, float(np.quantile(np.abs(errors - lean), COVERAGE) / Z) ** 2)
+        return cls(lean, float((np.quantile(np.abs(errors - lean), COVERAGE) / Z) ** 2))
 
 
 @dataclass(frozen=True)

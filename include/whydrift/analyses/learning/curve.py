@@ -12,6 +12,7 @@ _RANKS = np.linspace(-3.5, 3.5, 29)  # as normal deviates, so that the tails hav
 _BENDS = (-3.5, -1.3, 0.0, 1.3)
 _TERMS = 2 + len(_BENDS)
 _BY_CHANCE = 0.01
+_ABSURD = 30  # in standard deviations of the quantiles
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,12 @@ class Curve:
         """What to add to `start`. Without the `line`, it stays bounded whatever the score."""
         curve = cls(np.quantile(margins, ndtr(_RANKS), axis=0).T, np.zeros((margins.shape[1], _TERMS)))
         terms = curve._terms(margins)
+        terms *= np.abs(terms[:, 1:2]) < _ABSURD  # one such score would decide the line by itself
         terms[:, 1] *= line
         best, used = family.losses(start, outcomes).sum(), 0
         for count in (2, _TERMS):
             weights, loss = _newton(terms[:, :count], start, outcomes, family)
+            weights[:, 1] *= line  # rounding leaves a trace
             if 2 * (best - loss) > chdtri((count - used) * len(terms), _BY_CHANCE):  # the likelihood-ratio test
                 curve, best, used = replace(curve, weights=np.pad(weights, [(0, 0), (0, _TERMS - count)])), loss, count
         return curve
@@ -60,6 +63,8 @@ def _newton(terms: np.ndarray, start: np.ndarray, outcomes: np.ndarray, family: 
     for _ in range(30):
         gradient, curvature = family.slopes(margins, outcomes)
         hessians = (terms * curvature.T[:, None]) @ terms.transpose(0, 2, 1)
+        if not np.isfinite(hessians).all():  # numbers whose squares no float can hold
+            break
         step = -(np.linalg.pinv(hessians, 1e-10, hermitian=True) @ (terms @ gradient.T[:, :, None]))[:, :, 0]
         change = _combine(terms, step)
         for size in 0.5 ** np.arange(20):

@@ -22,6 +22,7 @@ from whydrift.tasks.classification import Classifier
 
 FEWEST_CASES = 200
 TAMED_SHARE = 0.002
+GROSS = 10  # an error so many times the size of all but that share is a mistake in the data, and no tail
 
 
 def reference_cases(study: Study) -> Cases:
@@ -75,8 +76,9 @@ class Noise:
         typical = scale(cases.scores)
         sizes = _sizes(errors / typical)
         correction, shift = Correction.fit(study, cases, np.zeros_like(sizes), sizes[:, 0], sizes, SIZES)
-        # Variances are scaled so that the expected losses add up to the reference's real ones.
-        squares, unforeseen = (errors**2).sum(), cases.losses.sum() - ((outcomes - cases.scores) ** 2).sum()
+        # Variances are scaled so that the expected losses add up to the reference's real ones, gross errors aside.
+        errors, biases = _tamed(errors / typical, GROSS) * typical, _tamed(outcomes - cases.scores, GROSS)
+        squares, unforeseen = (errors**2).sum(), (errors * (errors + 2 * biases)).sum()
         total = float(np.clip(unforeseen, squares / 2, squares * 2))
         noise, held_out = cls(scale, correction), (typical * np.exp(shift))[:, 0] ** 2
         factor = total / noise.of(study, cases.table, cases.scores).sum()
@@ -93,7 +95,7 @@ class Expectation:
     It is None where the reference has too few labels, and `of` must not be called then.
     """
 
-    name: ClassVar[str] = "expectation/3"
+    name: ClassVar[str] = "expectation/4"
     curve: Curve | None = None
     correction: Correction = Correction()
     unit: Scale | None = None  # of the correction, for numbers
@@ -152,10 +154,10 @@ class Expectation:
         return Expected(outcomes, task.losses(scores, outcomes) + noise)
 
 
-def _tamed(errors: np.ndarray) -> np.ndarray:
-    """With the very largest pulled in to the size of the next."""
+def _tamed(errors: np.ndarray, slack: float = 1) -> np.ndarray:
+    """With the very largest pulled in to the size of the next, times `slack`."""
     sizes = np.abs(errors[errors != 0])
-    most = np.quantile(sizes, 1 - TAMED_SHARE, method="lower") if len(sizes) else 0.0
+    most = slack * np.quantile(sizes, 1 - TAMED_SHARE, method="lower") if len(sizes) else 0.0
     return errors.clip(-most, most)
 
 
