@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 Cause = Literal["none", "data", "population", "concept", "unexplained"]
 Action = Literal["ok", "watch", "fix_data", "investigate", "retrain", "no_data"]
+Urgency = Literal["now", "lasting", "never"]
 Row = dict[str, Any]
 
 PAGES = frozenset({"fix_data", "investigate", "retrain"})
@@ -28,9 +29,15 @@ class Finding:
 
     kind: str
     cause: Cause
-    urgency: Literal["now", "lasting", "never"]
+    urgency: Urgency
     summary: str  # whole sentences, with the figures
     suspects: tuple[Suspect, ...] = ()
+    patience: int = 3  # the days for which a `lasting` finding must last
+    from_labels: bool = False  # so that a day without labels says nothing of whether it has gone
+
+    @property
+    def subject(self) -> str | None:
+        return self.suspects[0].feature if self.suspects else None
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,7 @@ class Results:
     movements: list[Movement] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # sentences for any verdict of the day: what was and was not judged
     judged: bool = True  # False when there were too few rows
+    labelled: bool = False  # whether the loss was judged
 
     @classmethod
     def join(cls, parts: Iterable["Results"]) -> "Results":
@@ -63,4 +71,5 @@ class Results:
             whole.movements += part.movements
             whole.notes += part.notes
             whole.judged &= part.judged
+            whole.labelled |= part.labelled
         return whole

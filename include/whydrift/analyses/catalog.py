@@ -1,8 +1,10 @@
 """Every analysis of a night."""
 
 from datetime import date
+from typing import get_args
 
 from whydrift.analyses import structure
+from whydrift.analyses.cause import diagnose
 from whydrift.analyses.drift import measure_drift
 from whydrift.analyses.estimate import estimate_performance, usual_performance
 from whydrift.analyses.performance import measure_performance
@@ -17,12 +19,15 @@ ANALYSES = (
     Analysis("performance", measure_performance),
     Analysis("performance", estimate_performance, Supervised),
     Analysis("performance", usual_performance, Supervised),
+    Analysis("error_model", diagnose, days_needed=lambda study, day: study.pooled_days),
     *structure.ANALYSES,
 )
 
 
 def _for_task(study: Study) -> list[Analysis]:
-    return [analysis for analysis in ANALYSES if isinstance(study.task, analysis.tasks)]
+    """In the order of the stages, so that the DAG, which runs them apart, gives the same results."""
+    chosen = [analysis for analysis in ANALYSES if isinstance(study.task, analysis.tasks)]
+    return sorted(chosen, key=lambda analysis: get_args(Stage).index(analysis.stage))
 
 
 def days_needed(study: Study, day: date) -> int:

@@ -59,6 +59,12 @@ class Study:
         return self._lessons[kind]
 
     @cached_property
+    def reference_positions(self) -> dict[str, np.ndarray]:
+        """Each feature's bin, for every row of the reference's sample."""
+        rows, bins = self.reference.scan.sample.rows, self.reference.plan.bins
+        return {name: bins[name].positions(rows, name) for name in self.monitor.feature_names}
+
+    @cached_property
     def pooled_days(self) -> int:
         """How many days are judged together: more than one where the reference's days are thin."""
         scan = self.reference.scan

@@ -13,7 +13,7 @@ from whydrift.monitor.operations import OperationSettings
 from whydrift.monitor.schema import ReferenceSettings
 from whydrift.pipeline.reading import columns_to_read, scan_log
 from whydrift.scan import Reference, fit_reference
-from whydrift.sources import infer_columns
+from whydrift.sources import infer_columns, spell_columns
 from whydrift.stored import from_bytes, to_bytes
 from whydrift.tasks import Task, task_of
 from whydrift.warehouse import Warehouse
@@ -21,7 +21,7 @@ from whydrift.warehouse.references import keep_part, read_baselines, read_part
 
 SCAN_PART = "scan/1"
 _SHAPES_NO_REFERENCE: dict[str, Any] = dict.fromkeys(
-    [*OperationSettings.model_fields, "bands", "mute", "engine"], True
+    [*OperationSettings.model_fields, "bands", "mute", "engine", "importance"], True
 ) | {
     "labels": {"wait_days"},
     "columns": {"__all__": {"bands"}},
@@ -76,6 +76,7 @@ def _fit(task: Task, settings: ReferenceSettings) -> Reference:
     monitor, days, source = task.monitor, settings.days, settings.source
     _check_ended(monitor, days)
     columns = columns_to_read(task, lambda names: infer_columns(monitor, names, days, source))
+    columns = spell_columns(monitor, columns, days, source)
     return fit_reference(task, columns, lambda plan, size: scan_log(task, plan, size, days, source).get(None))
 
 

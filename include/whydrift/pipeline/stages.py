@@ -10,11 +10,11 @@ from whydrift.analyses.study import Day, Study
 from whydrift.cores import in_threads
 from whydrift.days import DayRange
 from whydrift.findings import Results
-from whydrift.pipeline.reading import scan_days
+from whydrift.pipeline.importance import supplied_importance
+from whydrift.pipeline.reading import label_fingerprints, scan_days
 from whydrift.pipeline.references import References
 from whydrift.rows import fingerprint
 from whydrift.scan import day_sample_size
-from whydrift.sources import label_fingerprints
 from whydrift.stored import to_bytes
 from whydrift.verdict import Evidence
 from whydrift.warehouse import Warehouse
@@ -45,6 +45,7 @@ def evidence_of(study: Study, day: Day, results: Results) -> Evidence:
         rows,
         study.pooled_days,
         results.judged and rows > 0,
+        results.labelled,
         tuple(results.findings),
         tuple(results.movements),
         tuple(results.notes) if rows else ("The source has no rows for this day. Check the job that writes the log.",),
@@ -53,12 +54,16 @@ def evidence_of(study: Study, day: Day, results: Results) -> Evidence:
 
 def publish(warehouse: Warehouse, study: Study, analysed: Iterable[tuple[Day, Results]]) -> None:
     """Replace the days and their verdicts, all or none."""
-    complete = {day.date: Results.join([about_day(study, day, results), results]) for day, results in analysed}
+    complete = {
+        day.date: about_day(study, day, Results.join([results, supplied_importance(study, day.date)]))
+        for day, results in analysed
+    }
     with warehouse.writing(study.monitor.name) as connection:
         publish_days(connection, study.monitor, complete)
 
 
 def about_day(study: Study, day: Day, results: Results) -> Results:
+    """The results, with the rows that describe the day itself."""
     scan = day.scan
     about = {
         "task": study.monitor.task,
@@ -81,7 +86,7 @@ def about_day(study: Study, day: Day, results: Results) -> Results:
         for p in scan.problems
         if p.count
     ]
-    return Results({"days": [about], "data_problems": problems})
+    return Results.join([Results({"days": [about], "data_problems": problems}), results])
 
 
 def process(references: References, days: Iterable[date], on_day: Callable[[date], None] = lambda day: None) -> None:
@@ -112,7 +117,7 @@ def relabelled_days(references: References, before: date) -> list[date]:
     if not windows:
         return []
     span = DayRange(min(window.start for window in windows.values()), max(windows))
-    now = label_fingerprints(monitor, references.study_on(before).task.target_column, span)
+    now = label_fingerprints(monitor, references.study_on(before).reference.plan.columns[monitor.target], span)
     return [
         day
         for day, window in sorted(windows.items())

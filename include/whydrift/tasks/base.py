@@ -52,6 +52,11 @@ class Task(ABC):
         return dict.fromkeys(self.monitor.prediction_columns, self.prediction_column) | target
 
     @property
+    def steady_predictions(self) -> tuple[str, ...]:
+        """The prediction columns whose values mean the same on every day."""
+        return self.monitor.prediction_columns
+
+    @property
     def tally_columns(self) -> list[str]:
         return list(self.columns)
 

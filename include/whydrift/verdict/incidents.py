@@ -1,12 +1,16 @@
 """One problem over many days is one incident. It opens with a page, and is resolved when the problem has gone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Literal
 
 from whydrift.findings import PAGES, Action, Cause
-from whydrift.verdict.records import Verdict
+from whydrift.monitor import Monitor
+from whydrift.verdict.records import Evidence, IncidentState, Verdict
+from whydrift.verdict.weighing import is_muted
+
+CALM_DAYS = 3  # without the problem, to resolve an incident
+LONGEST_CALM_DAYS = 14
 
 
 @dataclass(frozen=True)
@@ -15,12 +19,38 @@ class Incident:
 
     model: str
     day: date
-    state: Literal["opened", "ongoing", "resolved"]
+    state: IncidentState
     action: Action
     cause: Cause
     summary: str
     last_day: date
     resolved_day: date | None = None
+
+
+def follow_incident(
+    monitor: Monitor, day: date, action: Action, recent: Mapping[date, Evidence], previous: Verdict | None
+) -> tuple[date | None, IncidentState | None]:
+    """The day on which this day's incident opened, and its state."""
+    opened = previous.incident_day if previous and previous.incident_state != "resolved" else None
+    if action in PAGES:
+        return (opened, "ongoing") if opened else (day, "opened")
+    if not opened:
+        return None, None
+
+    def is_calm(from_labels: bool) -> bool:
+        """Only a day with labels can show that what the labels showed has gone."""
+        days = [each for each in recent if each >= opened and (recent[each].labelled or not from_labels)]
+        troubled = [
+            any(
+                f.from_labels == from_labels and f.urgency != "never" and not is_muted(monitor, each, f)
+                for f in recent[each].findings
+            )
+            for each in days
+        ]
+        # A problem that has come and gone for long is likely to come again, and should not page anew each time.
+        return not any(troubled[-min(max(CALM_DAYS, sum(troubled)), LONGEST_CALM_DAYS) :])
+
+    return opened, "resolved" if day in recent and is_calm(False) and is_calm(True) else "ongoing"
 
 
 def incidents_of(verdicts: Iterable[Verdict]) -> list[Incident]:

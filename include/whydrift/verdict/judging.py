@@ -1,41 +1,21 @@
 """The verdict of one day."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from datetime import date
 
-from whydrift.days import ONE_DAY, DayRange
-from whydrift.findings import PAGES, Action, Cause, Finding, Row
+from whydrift.days import DayRange
+from whydrift.findings import PAGES, Action, Finding, Row
 from whydrift.monitor import Monitor
+from whydrift.verdict.incidents import follow_incident
 from whydrift.verdict.records import LOOK_BACK_DAYS, Evidence, Verdict
+from whydrift.verdict.trends import Trend, crawl_findings, trends_on
+from whydrift.verdict.weighing import Weighed, weigh
 
-LASTING_DAYS = 3
-CALM_DAYS = 3  # without the problem, to resolve an incident: one that flickers stays one incident
-ACTING: dict[Cause, Action] = {
-    "data": "fix_data",
-    "concept": "retrain",
-    "unexplained": "investigate",
-    "population": "retrain",
-    "none": "watch",
-}
 ADVICE: dict[Action, str] = {
-    "fix_data": "Fix the input at its source; do not retrain on these rows.",
+    "fix_data": "Fix the input at its source, and do not retrain on these rows.",
     "retrain": "Retrain on recent rows.",
 }
-
-
-@dataclass(frozen=True)
-class Weighed:
-    finding: Finding
-    action: Action
-    since: date
-    muted: bool
-
-    @property
-    def precedence(self) -> tuple[bool, bool, bool, int]:
-        """Lower comes first. Broken data outranks all else, which is how it blocks retraining."""
-        finding = self.finding
-        return self.muted, self.action not in PAGES, finding.urgency == "never", list(ACTING).index(finding.cause)
 
 
 def judge(
@@ -44,73 +24,57 @@ def judge(
     """The verdict, and its rows by table. `previous` is the verdict of the latest earlier day."""
     today = history[day]
     recent = {
-        earlier: history[earlier]
+        earlier: evidence
         for earlier in DayRange.ending(day, LOOK_BACK_DAYS)
-        if earlier in history
-        and history[earlier].judged
-        and history[earlier].reference_version == today.reference_version
+        if (evidence := history.get(earlier))
+        and evidence.judged
+        and evidence.reference_version == today.reference_version
     }
-    weighed = sorted((_weigh(monitor, day, finding, recent) for finding in today.findings), key=lambda w: w.precedence)
+    trends = trends_on(day, recent) if today.judged else []
+    in_incident = previous is not None and previous.incident_state in ("opened", "ongoing")
+    weighed = [weigh(monitor, day, finding, recent, in_incident) for finding in _findings(today, trends)]
+    began = {trend.feature: trend.began for trend in trends if trend.began}
+    weighed = [replace(w, since=began[w.finding.subject or ""]) if w.finding.kind == "crawl" else w for w in weighed]
+    weighed.sort(key=lambda each: each.precedence)
     lead = next((each for each in weighed if not each.muted), None)
 
-    action: Action = "ok" if today.judged else "no_data"
-    sentences = ["Nothing that matters changed."] if today.judged else []
-    if lead:
-        action = lead.action
-        lasted = f"Seen since {lead.since}." if lead.since < day else ""
-        sentences = [lead.finding.summary, lasted, ADVICE.get(action, "")]
-    elif weighed:
-        sentences = [f"Muted: {weighed[0].finding.summary}"]
-    incident_day, incident_state = _incident(monitor, day, action, recent, previous, today)
+    action: Action = lead.action if lead else "ok" if today.judged else "no_data"
+    opened, state = follow_incident(monitor, day, action, recent, previous)
+    sentences = _sentences(day, lead, weighed, today) + list(today.notes)
+    if opened and action not in PAGES:
+        sentences.append(f"The incident of {opened} is {'resolved' if state == 'resolved' else 'still open'}.")
+    cause, since = (lead.finding.cause, lead.since) if lead else ("none", None)
     verdict = Verdict(
-        monitor.name,
-        day,
-        action,
-        lead.finding.cause if lead else "none",
-        " ".join(filter(None, [*sentences, *today.notes])),
-        lead.since if lead else None,
-        incident_day,
-        incident_state,  # type: ignore[arg-type]
-        today.reference_version,
+        monitor.name, day, action, cause, " ".join(sentences), since, opened, state, today.reference_version
     )
     return verdict, {
         "verdicts": [{name: value for name, value in asdict(verdict).items() if name not in ("model", "day")}],
         "findings": [_finding_row(rank, each) for rank, each in enumerate(weighed, 1)],
         "suspects": _suspect_rows(weighed),
+        "feature_trends": [dict(vars(trend)) for trend in trends],
     }
 
 
-def _is_muted(monitor: Monitor, day: date, finding: Finding) -> bool:
-    subject = finding.suspects[0].feature if finding.suspects else None
-    return any(mute.covers(day) and mute.feature in (None, subject) for mute in monitor.mute)
+def _findings(today: Evidence, trends: list[Trend]) -> list[Finding]:
+    """One day cannot tell a crawl from an input that was displaced overnight. Its history can."""
+    crawls = crawl_findings(trends, today) if trends else []
+    crawling = {finding.subject for finding in crawls}
+    return crawls + [f for f in today.findings if not (f.kind == "displaced_input" and f.subject in crawling)]
 
 
-def _weigh(monitor: Monitor, day: date, finding: Finding, recent: Mapping[date, Evidence]) -> Weighed:
-    since, seen = day, 0
-    for earlier in sorted(recent, reverse=True):
-        if not any(f.kind == finding.kind and f.urgency != "never" for f in recent[earlier].findings):
-            break
-        since, seen = earlier, seen + 1
-    acts = finding.urgency == "now" or (finding.urgency == "lasting" and seen >= LASTING_DAYS)
-    return Weighed(finding, ACTING[finding.cause] if acts else "watch", since, _is_muted(monitor, day, finding))
-
-
-def _incident(
-    monitor: Monitor,
-    day: date,
-    action: Action,
-    recent: Mapping[date, Evidence],
-    previous: Verdict | None,
-    today: Evidence,
-) -> tuple[date | None, str | None]:
-    opened = previous.incident_day if previous and previous.incident_state != "resolved" else None
-    if action in PAGES:
-        return (opened, "ongoing") if opened else (day, "opened")
-    if not opened:
-        return None, None
-    last = [earlier for earlier in recent if earlier > day - CALM_DAYS * ONE_DAY]
-    troubled = any(f.urgency != "never" and not _is_muted(monitor, d, f) for d in last for f in recent[d].findings)
-    return opened, "ongoing" if troubled or not today.judged else "resolved"
+def _sentences(day: date, lead: Weighed | None, weighed: list[Weighed], today: Evidence) -> list[str]:
+    if lead is None:
+        if weighed:
+            return [f"Muted: {weighed[0].finding.summary}"]
+        return ["Nothing that matters changed."] if today.judged else []
+    finding, sentences = lead.finding, [lead.finding.summary]
+    if lead.since < day and finding.kind != "crawl":
+        sentences.append(f"Seen since {lead.since}.")
+    if lead.action in ADVICE:
+        sentences.append(ADVICE[lead.action])
+    elif lead.action == "watch":
+        sentences.append("It becomes a page if it lasts." if finding.urgency == "lasting" else "No action is needed.")
+    return sentences
 
 
 def _finding_row(rank: int, weighed: Weighed) -> Row:
@@ -120,15 +84,18 @@ def _finding_row(rank: int, weighed: Weighed) -> Row:
         "kind": finding.kind,
         "cause": finding.cause,
         "action": weighed.action,
-        "feature": finding.suspects[0].feature if finding.suspects else None,
+        "feature": finding.subject,
         "summary": finding.summary,
         "muted": weighed.muted,
     }
 
 
 def _suspect_rows(weighed: list[Weighed]) -> list[Row]:
+    """When the loss rose for no reason that is logged, whatever else moved is no suspect."""
     suspects: dict[str, Row] = {}
     for each in weighed:
+        if each.finding.cause == "unexplained" and not each.muted:
+            break
         for suspect in each.finding.suspects if each.finding.cause != "none" else ():
             suspects.setdefault(suspect.feature, asdict(suspect))
     return [row | {"rank": rank} for rank, row in enumerate(suspects.values(), 1)]

@@ -7,6 +7,7 @@ from typing import Literal
 from whydrift.findings import Action, Cause, Finding, Movement
 
 LOOK_BACK_DAYS = 60
+IncidentState = Literal["opened", "ongoing", "resolved"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Evidence:
     row_count: int
     pooled_days: int
     judged: bool
+    labelled: bool
     findings: tuple[Finding, ...]
     movements: tuple[Movement, ...]
     notes: tuple[str, ...]
@@ -31,5 +33,5 @@ class Verdict:
     summary: str
     since: date | None  # the day on which what it reports began
     incident_day: date | None  # the day on which its incident opened
-    incident_state: Literal["opened", "ongoing", "resolved"] | None
+    incident_state: IncidentState | None
     reference_version: str

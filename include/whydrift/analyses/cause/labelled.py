@@ -1,0 +1,245 @@
+"""Put a rise in the loss down to broken data, a harder population, a changed concept, or nothing that is logged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whydrift.analyses.cause.labels import Labelled
+from whydrift.analyses.cause.loss import Errors, LossChange, UsualLoss, loss_change, reference_errors
+from whydrift.analyses.cause.segments import Location, locate
+from whydrift.analyses.cause.signal import disbelief, faded_feature
+from whydrift.analyses.cause.unlabelled import POPULATION_PATIENCE, suspect
+from whydrift.analyses.inputs import Change, Survey
+from whydrift.analyses.learning.expectation import Expectation
+from whydrift.analyses.performance import ReferencePerformance, metrics_of
+from whydrift.analyses.phrases import figure, listed, percent
+from whydrift.analyses.study import Study
+from whydrift.findings import Cause, Finding, Results, Row, Suspect, Urgency
+from whydrift.scan import Scan
+from whydrift.tasks import Supervised
+
+# Surprises: enough to look for a cause, to call the day worse with no cause in hand, and to page at once without one.
+SUSPICIOUS, WORSE, CERTAIN = 1.5, 2.6, 4.5
+BLAME = 0.2  # the part of the rise that a cause must account for
+METRIC_WORDS = {"log_loss": "Log loss", "mse": "Mean squared error"}
+
+
+@dataclass
+class Inquiry:
+    study: Study
+    task: Supervised
+    scan: Scan
+    labelled: Labelled
+    survey: Survey
+    weekday: int
+
+    @cached_property
+    def errors(self) -> Errors:
+        cases = self.labelled.cases
+        return Errors(
+            cases, self.study.lesson(Expectation).of(self.study, cases.table), self.study.lesson(UsualLoss).cap
+        )
+
+    @cached_property
+    def _reweighted(self) -> list[tuple[float, float]]:
+        """The reference's mean loss and mean excess: as it is, then reweighted on each further root of the shift."""
+        shift, reference = self.survey.shift, reference_errors(self.study)
+        bins, losses = self.study.reference.plan.bins, np.minimum(reference.cases.losses, reference.cap)
+        positions = {
+            root.feature: bins[root.feature].positions(reference.cases.table, root.feature) for root in shift.roots
+        }
+        weights = [shift.weights(positions, roots) for roots in range(len(shift.roots) + 1)]
+        return [(float(np.average(losses, weights=w)), float(np.average(reference.excess, weights=w))) for w in weights]
+
+    @cached_property
+    def change(self) -> LossChange:
+        drift = self._reweighted[-1][1] - self._reweighted[0][1] if self.survey.shift.roots else 0.0
+        return loss_change(self.study, self.labelled, self.errors, self.weekday, drift)
+
+    @cached_property
+    def location(self) -> Location:
+        return locate(self.study, self.errors)
+
+    @cached_property
+    def losses(self) -> tuple[float, float]:
+        """The reference's and the day's. Exact, unless the day's labelled rows had to be balanced."""
+        name = self.task.loss_name
+        before = self.study.lesson(ReferencePerformance).by_segment["all"][name]
+        exact = next(
+            metric.value for metric in metrics_of(self.task, self.scan.segments[0].outcome) if metric.name == name
+        )
+        assert before is not None
+        return before, exact if self.labelled.complete and exact is not None else float(self.errors.cases.losses.mean())
+
+    def results(self) -> Results:
+        change, (before, now) = self.change, self.losses
+        finding = None
+        if change.surprise >= SUSPICIOUS and change.material:
+            finding = self._broken() or self._harder() or self._faded() or self._concept() or self._unexplained()
+        elif self._hint_of_a_place():
+            finding = self._concept(whole_is_worse=False)
+        # The usual pattern of the week is a matter of which cases arrive, so it counts as mix.
+        mix = (
+            change.mix
+            + float(self.study.lesson(UsualLoss).loss.centres[self.weekday])
+            - self.study.lesson(UsualLoss).mean
+        )
+        if not self.labelled.complete:
+            mix = now - before - change.rate
+        row = {"metric": self.task.loss_name, "reference_loss": before, "loss": now, "change": now - before}
+        row |= {
+            "mix": mix,
+            "rate": now - before - mix,
+            "usual_spread": change.spread,
+            "row_count": self.scan.labelled_count,
+        }
+        segments = self._segment_rows if finding and finding.cause == "concept" else []
+        return Results({"loss_changes": [row], "suspect_segments": segments}, [finding] if finding else [])
+
+    @cached_property
+    def _segment_rows(self) -> list[Row]:
+        return [
+            segment.row(self.study, self.errors.cases, self.scan.labelled_count, self.change.rate) | {"rank": rank}
+            for rank, segment in enumerate(self.location.segments, 1)
+        ]
+
+    def _finding(
+        self, kind: str, cause: Cause, urgency: Urgency, text: str, suspects: Sequence[Suspect] = (), patience: int = 3
+    ) -> Finding:
+        before, now = self.losses
+        headline = f"{METRIC_WORDS[self.task.loss_name]} is {figure(now)}, usually {figure(before)}"
+        return Finding(kind, cause, urgency, f"{headline}{text}", tuple(suspects), patience, from_labels=True)
+
+    def _broken(self) -> Finding | None:
+        rise, impacts = self.change.squared_rise, self.survey.impacts
+
+        def is_to_blame(change: Change) -> bool:
+            if change.displacement is None or impacts is None:
+                return bool(change.defect) and self.change.surprise >= WORSE
+            if change.displacement < BLAME * rise or change.manner in ("root", "follower"):
+                return False
+            return bool(change.defect) or disbelief(impacts, self.errors, change.feature) > (
+                2 if change.manner == "alone" else 3.5
+            )
+
+        if not (culprits := [change for change in self.survey.changes if is_to_blame(change)]):
+            return None
+        first = culprits[0]
+        if not first.defect and self.change.rate_surprise < WORSE and self.change.surprise < WORSE:
+            return None
+        if first.rivals and impacts and (fade := faded_feature(impacts, self.errors, [first.feature, *first.rivals])):
+            first = next(change for change in self.survey.changes if change.feature == fade.feature)
+            culprits = [first, *(change for change in culprits if change is not first)]
+        total = max(sum(change.displacement or 0 for change in culprits), rise)
+        suspects = [suspect(c, None if c.displacement is None else c.displacement / total) for c in culprits[:5]]
+        tail = "" if first.defect else ", and the outcomes did not move with it"
+        kind = "broken_input" if first.defect else "displaced_input"
+        return self._finding(kind, "data", "now", f": {first.evidence}{tail}.", suspects)
+
+    def _harder(self) -> Finding | None:
+        change, roots = self.change, self.survey.shift.roots
+        if change.mix < change.rise / 2 or (change.rate_surprise >= CERTAIN and change.mix < 0.7 * change.rise):
+            return None
+        changes = {each.feature: each for each in self.survey.changes}
+        parts = np.diff([loss for loss, _ in self._reweighted]) / change.rise if roots else []
+        ranked = sorted(
+            ((changes[root.feature], float(part)) for root, part in zip(roots, parts, strict=True) if part > BLAME / 2),
+            key=lambda pair: -min(pair[1], 1) * (2 if pair[0].manner == "root" else 1),
+        )
+        suspects = [suspect(each, min(part, 1.0)) for each, part in ranked]
+        if not suspects and (change.surprise < WORSE + 0.5 or not self.labelled.complete):
+            return None
+        text = f", because harder cases arrived{f': {suspects[0].evidence}' if suspects else ''}."
+        if change.rate_surprise < WORSE:
+            text += " The model does on each kind of case as it did before."
+        urgency = "lasting" if suspects and change.surprise >= WORSE else "never"
+        return self._finding("harder_cases", "population", urgency, text, suspects, POPULATION_PATIENCE)
+
+    def _faded(self) -> Finding | None:
+        survey = self.survey
+        if not survey.impacts or self.change.rate_surprise < WORSE:
+            return None
+        fade = faded_feature(
+            survey.impacts, self.errors, [name for name in survey.moves if name not in survey.well_linked]
+        )
+        if (
+            not fade
+            or fade.surprise < CERTAIN
+            or not 0.25 < fade.lost < 1.35
+            or fade.gain < BLAME * self.change.squared_rise
+        ):
+            return None
+        if any(segment.gain > fade.gain for segment in self.location.segments):
+            return None
+        evidence = (
+            f"{fade.feature} looks as it did but has lost {percent(min(fade.lost, 1))} of its bearing on the outcome, "
+            "as when it is joined to the wrong rows"
+        )
+        return self._finding("broken_input", "data", "now", f": {evidence}.", [Suspect(fade.feature, evidence, 1.0)])
+
+    def _concept(self, whole_is_worse: bool = True) -> Finding | None:
+        change, usual = self.change, self.study.lesson(UsualLoss)
+        if whole_is_worse and change.rate <= 0:
+            return None
+        location, segments = self.location, self.location.segments
+        own = sum(segment.own_loss for segment in segments)
+        named = bool(segments) and own >= max(1.5 * BLAME * change.rate, 0.02 * usual.mean)
+        if change.surprise < WORSE:
+            named = named and segments[0].surprise >= (CERTAIN - 1 if whole_is_worse else CERTAIN)
+        diffuse = (
+            change.surprise >= WORSE
+            and location.surprise >= CERTAIN - 1
+            and location.gain >= BLAME * change.squared_rise
+        )
+        if not named and not diffuse:
+            return None
+        total, suspects = sum(location.ranking.values()), dict[str, Suspect]()
+        modelled = {
+            name: Suspect(
+                name, f"{name} accounts for {percent(gain / total)} of what the error model explains", gain / total
+            )
+            for name, gain in location.ranking.items()
+            if location.surprise >= WORSE and gain > total / 10
+        }
+        places = []
+        for segment, row in zip(segments, self._segment_rows, strict=True):
+            usually = "" if row["reference_value"] is None else f", usually {figure(row['reference_value'])}"
+            places.append(
+                f"where {segment} ({percent(row['row_share'])} of rows) the loss is {figure(row['value'])}{usually}"
+            )
+            for condition in segment.conditions:
+                suspects.setdefault(condition.column, Suspect(condition.column, places[-1], row["loss_share"]))
+        if named and not (diffuse and location.gain > 1.5 * sum(segment.gain for segment in segments)):
+            share = percent(self._segment_rows[0]["loss_share"])
+            text = f". The same inputs now lead to other outcomes: {places[0]}, which is {share} of the extra loss."
+            ranked = suspects | {name: each for name, each in modelled.items() if name not in suspects}
+        else:
+            text = f". The outcome now depends differently on {listed(list(modelled))}{f': {places[0]}' if places else ''}."
+            ranked = modelled | suspects
+        return self._finding("concept", "concept", "lasting", text, list(ranked.values())[:5]) if ranked else None
+
+    def _unexplained(self) -> Finding | None:
+        change = self.change
+        surprise = change.surprise if self.labelled.complete else min(change.surprise, change.rate_surprise)
+        if surprise < WORSE or change.rate_surprise < SUSPICIOUS:
+            return None
+        text = (
+            ", and no feature or context column says where. Look outside the logged columns: at how the labels are "
+            "made, at the serving system and at outside events. List candidate columns under `context`."
+        )
+        return self._finding("unexplained", "unexplained", "now" if surprise >= CERTAIN else "lasting", text)
+
+    def _hint_of_a_place(self) -> bool:
+        """A quick look, bin by bin, for a small place that suffers while the whole looks well."""
+        errors, usual, bins = self.errors, self.study.lesson(UsualLoss), self.study.reference.plan.bins
+        excess, table = errors.excess - errors.excess.mean(), errors.cases.table
+        known = self.survey.positions if table is self.scan.sample.rows else {}
+        for name in self.study.monitor.feature_names + self.study.monitor.context:
+            positions = known[name] if name in known else bins[name].positions(table, name)
+            sums = np.bincount(positions, excess)
+            deviates = sums / np.sqrt(np.bincount(positions, excess**2) + 1e-300)
+            if ((deviates > 3.5) & (sums > 0.01 * usual.mean * len(excess))).any():
+                return True
+        return False

@@ -1,0 +1,154 @@
+"""Where the residuals changed: found on half of the rows, confirmed on the other half and against the reference."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from whydrift.analyses.cause.conditions import Coded, Condition
+from whydrift.analyses.cause.error_model import ErrorModel, beyond, curve_terms
+from whydrift.analyses.cause.loss import Errors, reference_errors
+from whydrift.analyses.cause.rules import Rule, Search, explained, row_sums
+from whydrift.analyses.learning.design import Cases, days_of
+from whydrift.analyses.performance import metrics_of
+from whydrift.analyses.study import Study
+from whydrift.analyses.usual import Periods
+from whydrift.findings import Row
+from whydrift.scan.segments import WHOLE_RESOLUTION
+from whydrift.tasks.classification import Classifier
+
+MOST_SEGMENTS = 3
+CONFIRMED, UNUSUAL = 3.0, 2.5
+
+
+@dataclass(frozen=True)
+class Segment:
+    conditions: tuple[Condition, ...]  # the one that tells most comes first
+    rows: np.ndarray  # among the day's labelled rows
+    extra_loss: float  # over the expected, for each row of the day
+    own_loss: float  # the part of that which the other rows do not have too
+    gain: float  # the squared error that a line inside it explains, for each row of the day
+    surprise: float
+
+    def __str__(self) -> str:
+        return " and ".join(map(str, self.conditions))
+
+    def row(self, study: Study, cases: Cases, labelled_count: int, rate: float) -> Row:
+        reference = reference_errors(study).cases
+        sides = cases.where(self.rows), reference.where(_matching(self.conditions, reference))
+        now, before = (
+            {metric.name: metric.value for metric in metrics_of(study.task, outcome)}
+            for outcome in (
+                study.task.tally(side.table, study.reference.plan.fitted, WHOLE_RESOLUTION) for side in sides
+            )
+        )
+        metric = getattr(study.task, "loss_name")  # noqa: B009
+        return {
+            "conditions": json.dumps([condition.as_json() for condition in self.conditions], ensure_ascii=False),
+            "description": str(self),
+            "row_count": round(self.rows.mean() * labelled_count),
+            "row_share": float(self.rows.mean()),
+            "metric": metric,
+            "value": now[metric],
+            "reference_value": before[metric],
+            "loss_share": self.extra_loss / max(rate, self.extra_loss),
+        }
+
+
+@dataclass(frozen=True)
+class Location:
+    segments: list[Segment]
+    ranking: dict[str, float]  # the error model's
+    gain: float
+    surprise: float
+
+
+def locate(study: Study, errors: Errors) -> Location:
+    cases, names = errors.cases, list(dict.fromkeys(study.monitor.feature_names + study.monitor.context))
+    columns, held_out = [Coded.of(cases.table, name) for name in names], cases.folds(2) == 1
+    views = [(errors.residuals, errors.expected.outcomes)]
+    if not isinstance(study.task, Classifier):  # a number's error can grow while its mean stays at zero
+        views.append((errors.excess[:, None], np.minimum(errors.expected.losses, errors.cap)[:, None]))
+    locations = []
+    for residuals, expected in views:
+        model = ErrorModel.fit(columns, residuals, expected, held_out)
+        segments = _segments(study, errors, columns, residuals, expected, held_out, list(model.ranking)[:3])
+        ranking = {names[position]: gain for position, gain in model.ranking.items()}
+        locations.append(Location(segments, ranking, model.gain, model.surprise))
+        if segments:
+            return locations[-1]
+    return locations[0]
+
+
+def _segments(
+    study: Study,
+    errors: Errors,
+    columns: list[Coded],
+    residuals: np.ndarray,
+    expected: np.ndarray,
+    held_out: np.ndarray,
+    leads: list[int],
+) -> list[Segment]:
+    excess, signed = errors.excess, row_sums(errors.residuals, errors.expected.outcomes, errors.excess)
+    sums, left, found = row_sums(residuals, expected, excess), np.ones(len(excess), bool), list[Segment]()
+    while len(found) < MOST_SEGMENTS:
+        rule = Search(columns, sums, left & ~held_out).best(leads)
+        if not rule or rule.merit <= 0:
+            break
+        whole, check = Search(columns, sums, left), left & held_out
+        if _confirmation(whole.rows(rule.steps)[check], residuals[check], expected[check]) < CONFIRMED:
+            break
+        # It is real, so all rows may now help to draw its borders.
+        rule = max(
+            whole.polish(rule.steps), whole.best([step.column for step in rule.steps]) or rule, key=lambda r: r.merit
+        )
+        conditions, rows = _by_importance(whole, rule), whole.rows(rule.steps)
+        if not rule.gain or (surprise := _surprise(study, conditions, excess[left], rows[left])) < UNUSUAL:
+            break
+        share, inside = rows.mean(), excess[rows].mean()
+        gain = explained(signed[:, rows].sum(axis=1)) * (errors.residuals**2).mean() / len(rows)
+        own = share * (inside - max(excess[left & ~rows].mean(), 0))
+        if inside <= 0 or (found and own < 0.15 * found[0].own_loss):
+            break
+        found.append(Segment(conditions, rows, float(share * inside), float(own), float(gain), surprise))
+        left = left & ~rows
+    return found
+
+
+def _confirmation(inside: np.ndarray, residuals: np.ndarray, expected: np.ndarray) -> float:
+    """As a normal deviate: whether the rows inside differ from others of the same expected outcome.
+
+    A score test whose variance comes from the residuals themselves, which are far from equally noisy.
+    """
+    terms = curve_terms(expected)
+    rest, outputs = beyond(terms, residuals), expected.shape[1]
+    line = beyond(terms, terms[:, : 1 + outputs] * inside[:, None])
+    scores = np.column_stack([rest * line[:, :1], (rest * line[:, 1:]).sum(axis=1)])
+    total, variance = scores.sum(axis=0), scores.T @ scores
+    if not inside.any() or not (freedom := np.linalg.matrix_rank(variance, rtol=1e-8)):
+        return 0.0
+    return float(-ndtri(chdtrc(freedom, total @ np.linalg.pinv(variance, rtol=1e-8) @ total)))
+
+
+def _surprise(study: Study, conditions: tuple[Condition, ...], excess: np.ndarray, inside: np.ndarray) -> float:
+    """Whether the segment is worse than on its own ordinary days: some places have bad days of their own."""
+    reference = reference_errors(study)
+    among, before = _matching(conditions, reference.cases), reference.excess
+    mean, rows = float(excess[inside].mean()), int(inside.sum())
+    if among.sum() < 20:  # a place that is new
+        return mean / float(np.sqrt((before.var() + excess[inside].var()) / 2 / rows))
+    usual = Periods.of(days_of(reference.cases.table), study.pooled_days).usual_mean(before, among)
+    variance = np.sqrt(max(before[among].var(), before.var() / 4) * max(before[among].var(), excess[inside].var()))
+    return usual.surprise(mean - usual.centres.mean() + usual.centres[0], float(variance / rows), 0)
+
+
+def _by_importance(search: Search, rule: Rule) -> tuple[Condition, ...]:
+    def gain_without(position: int) -> float:
+        return search.rate(rule.steps[:position] + rule.steps[position + 1 :]).gain
+
+    return tuple(rule.conditions[position] for position in sorted(range(len(rule.steps)), key=gain_without))
+
+
+def _matching(conditions: tuple[Condition, ...], cases: Cases) -> np.ndarray:
+    return np.logical_and.reduce([condition.holds(cases.table) for condition in conditions])

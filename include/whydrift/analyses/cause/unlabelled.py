@@ -1,0 +1,129 @@
+"""Findings that need no labels: a log that cannot be read, inputs that are broken, and drift."""
+
+from whydrift.analyses.inputs import Change, Survey
+from whydrift.analyses.inputs.defects import Norms
+from whydrift.analyses.learning.surrogate import Reliance
+from whydrift.analyses.phrases import figure, listed, percent, quoted
+from whydrift.analyses.study import FEWEST_ROWS, Day, Study
+from whydrift.findings import Finding, Movement, Results, Suspect
+
+MANY_UNREADABLE = 0.05
+FELT, FELT_BROKEN = 0.15, 0.10  # impacts, in standard deviations of the score
+LEANED_ON = 0.02  # share of the model's reliance
+NOTABLE, MAJOR = 0.10, 0.25  # distances, which are close to PSIs
+POPULATION_PATIENCE = 7
+
+
+def log_findings(study: Study, day: Day) -> Results:
+    """Absent columns, unreadable values, missing scores and new versions of the model."""
+    scan, monitor, reference, results = day.scan, study.monitor, study.reference, Results()
+    essential = {*monitor.feature_names, *monitor.prediction_columns, monitor.timestamp}
+    before = {(p.column, p.kind): p.count / (p.out_of or reference.scan.row_count) for p in reference.scan.problems}
+    for problem in scan.problems:
+        if not problem.count:
+            continue
+        share = problem.count / (problem.out_of or scan.row_count)
+        if problem.kind == "missing":
+            text = f"{problem.column} is absent from the log for {percent(share)} of rows"
+            broken = problem.column in essential
+        else:
+            such_as = f", such as {quoted(problem.example)}" if problem.example else ""
+            text = f"{problem.column} cannot be read in {problem.count:,} rows ({percent(share)}){such_as}"
+            usual = before.get((problem.column, problem.kind), 0)
+            broken = (problem.column in essential or problem.column == monitor.target) and problem.count >= 5
+            broken &= share > 2 * usual + MANY_UNREADABLE
+        if broken:
+            results.findings.append(Finding("broken_log", "data", "now", f"{text}.", (Suspect(problem.column, text),)))
+        else:
+            results.notes.append(f"{text}.")
+    for name in monitor.prediction_columns:
+        if reference.scan.lacks(name) or any(finding.suspects[0].feature == name for finding in results.findings):
+            continue
+        defect = study.lesson(Norms).by_column[name].defect(scan, name, reference.plan.bins[name], moved=True)
+        if defect and (defect.kind == "null" or (name in study.task.steady_predictions and defect.kind != "unit")):
+            results.findings.append(Finding("broken_scores", "data", "now", f"{defect.evidence}."))
+    results.notes += _new_versions(study, day)
+    return results
+
+
+def _new_versions(study: Study, day: Day) -> list[str]:
+    known = {segment.conditions for segment in study.reference.scan.segments}
+    return [
+        f"Model version {quoted(version)} is new: it scored {percent(segment.row_count / day.scan.row_count)} of rows, "
+        "and is judged against the old reference until you rebaseline."
+        for segment in day.scan.segments
+        if len(segment.conditions) == 1 and segment.conditions not in known
+        for column, version in segment.conditions
+        if column == study.monitor.model_version and version is not None
+    ][:3]
+
+
+def impact_of(study: Study, displacement: float | None) -> float | None:
+    """How far the scores moved, as a root mean square, in their standard deviations."""
+    variance = study.lesson(Reliance).score_variance
+    return (displacement / variance) ** 0.5 if displacement is not None and variance else None
+
+
+def matters(study: Study, change: Change, least: float = FELT) -> bool:
+    impact = impact_of(study, change.displacement)
+    return impact >= least if impact is not None else change.distance >= MAJOR or bool(change.defect)
+
+
+def is_broken(study: Study, change: Change, labelled: bool) -> bool:
+    """Whether the inputs alone justify a page. Where labels show no harm, only a lost input still does."""
+    if not change.defect:
+        return False
+    if change.defect.kind == "null":
+        return study.lesson(Reliance).shares.get(change.feature, 1) >= LEANED_ON or matters(study, change, FELT_BROKEN)
+    return matters(study, change, 3 * FELT_BROKEN if labelled else FELT_BROKEN)
+
+
+def input_findings(study: Study, survey: Survey, labelled: bool, blamed: set[str]) -> list[Finding]:
+    """For the changes that the loss has not already been put down to."""
+    changes, findings = [change for change in survey.changes if change.feature not in blamed], []
+    broken = [change for change in changes if is_broken(study, change, labelled)]
+    for change in broken:
+        if not any(rival == finding.suspects[0].feature for rival in change.rivals for finding in findings):
+            suspects = (suspect(change), *(suspect(other) for other in broken if other.feature in change.rivals))
+            findings.append(Finding("broken_input", "data", "now", _sentences(study, change), suspects))
+    rest = [change for change in changes if change not in broken]
+    felt = sorted(
+        (c for c in rest if matters(study, c) and not c.defect), key=lambda change: change.manner == "follower"
+    )
+    if felt and not (blamed and felt[0].manner == "follower"):
+        # Where labels show that the model copes, there is nothing to retrain for.
+        summary = f"The inputs have shifted: {_sentences(study, felt[0])}"
+        suspects = tuple(map(suspect, felt[:5]))
+        findings.append(
+            Finding("shift", "population", "never" if labelled else "lasting", summary, suspects, POPULATION_PATIENCE)
+        )
+    elif notable := [change for change in rest if change.defect or change.distance >= NOTABLE]:
+        notable.sort(key=lambda change: (not change.defect, -change.distance))
+        others = f" Also moved: {listed([change.feature for change in notable[1:]])}." if notable[1:] else ""
+        summary = f"Drift with little effect on the predictions: {notable[0].evidence}.{others}"
+        findings.append(Finding("drift", "none", "never", summary, (suspect(notable[0]),)))
+    return findings
+
+
+def suspect(change: Change, share: float | None = None) -> Suspect:
+    return Suspect(change.feature, change.evidence, share)
+
+
+def _sentences(study: Study, change: Change) -> str:
+    impact = impact_of(study, change.displacement)
+    effect = f" That moves the predictions by {figure(round(impact, 2))} of their standard deviation." if impact else ""
+    return f"{change.evidence}.{effect}"
+
+
+def input_results(study: Study, survey: Survey, rows: int) -> Results:
+    shares, changes = study.lesson(Reliance).shares, {change.feature: change for change in survey.changes}
+    drift = [
+        {"feature": name, "importance": shares.get(name), "unusual": name in changes}
+        | {"impact": impact_of(study, survey.displacements.get(name))}
+        for name in survey.moves
+    ]
+    movements = [
+        Movement(name, round(move.shift, 4), round(move.spread, 4), name in changes and matters(study, changes[name]))
+        for name, move in survey.moves.items()
+    ]
+    return Results({"feature_drift": drift}, movements=movements if rows >= FEWEST_ROWS else [])

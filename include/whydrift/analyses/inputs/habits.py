@@ -1,0 +1,127 @@
+"""How far each feature's distribution moves on an ordinary day, and whether today's has moved further."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import chdtri, stdtrit
+
+from whydrift.analyses.learning.design import days_of
+from whydrift.analyses.study import Study
+from whydrift.analyses.usual import FEWEST_PERIODS, FEWEST_WEEKS, Periods, Usual
+from whydrift.rows import is_categorical, numbers
+from whydrift.scan import Scan
+from whydrift.stored import Array
+
+CHANCE = 0.005  # that an ordinary day shows any feature as moved
+# Smaller distances are never news, however many rows make them certain. The second is for a reference without days.
+LEAST_DISTANCE, LEAST_DISTANCE_UNDATED = 0.02, 0.05
+LEAST_SHIFT, SHIFT_SURPRISE = 0.2, 4.5
+
+
+def distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between counts, along the last axis: eight times the squared Hellinger distance.
+
+    It is close to the PSI while that is small, and unlike the PSI it is bounded and needs no rule for empty bins.
+    """
+    roots = [np.sqrt(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)) for counts in (first, second)]
+    return 4 * ((roots[0] - roots[1]) ** 2).sum(axis=-1)
+
+
+def _chance_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """What sampling alone adds to `distance`."""
+    freedom = np.count_nonzero(first + second, axis=-1) - 1
+    return freedom * (1 / first.sum(axis=-1) + 1 / second.sum(axis=-1))
+
+
+@dataclass(frozen=True)
+class Level:
+    """A numeric feature's mean, in standard deviations, with far values pulled in."""
+
+    lowest: float
+    highest: float
+    deviation: float
+    usual: Usual
+
+    @classmethod
+    def fit(cls, values: np.ndarray, periods: Periods) -> "Level | None":
+        if (known := np.isfinite(values)).sum() < 2:
+            return None
+        lowest, highest = np.quantile(values[known], [0.005, 0.995])
+        if not 0 < (deviation := float(values[known].clip(lowest, highest).std())) < np.inf:
+            return None
+        lowest, highest = float(lowest - 4 * deviation), float(highest + 4 * deviation)
+        return cls(lowest, highest, deviation, periods.usual_mean(values.clip(lowest, highest) / deviation, known))
+
+
+@dataclass(frozen=True)
+class Move:
+    distance: float  # beyond sampling error
+    unusual: bool
+    shift: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class Habit:
+    counts: Array  # weekdays × bins; the rows are all equal where the week has no pattern
+    wander: float  # the mean distance of an ordinary day, beyond sampling error
+    periods: int
+    level: Level | None
+
+    @classmethod
+    def fit(cls, whole: np.ndarray, by_period: np.ndarray, periods: Periods, level: Level | None) -> "Habit":
+        counts = np.tile(whole.astype(float), (7, 1))
+        if len(periods) < FEWEST_PERIODS:
+            return cls(counts, 0.0, 0, level)
+
+        def wander(peers: np.ndarray) -> float:
+            return max(float((distance(by_period, peers) - _chance_distance(by_period, peers)).mean()), 0.0)
+
+        least = wander(by_period.sum(axis=0) - by_period)
+        if (weekdays := periods.weekdays) is not None and np.bincount(weekdays)[weekdays].min() >= FEWEST_WEEKS:
+            by_weekday = np.eye(7)[weekdays].T @ by_period
+            if (weekly := wander(by_weekday[weekdays] - by_period)) < least / 2 and least > LEAST_DISTANCE / 10:
+                counts[weekdays], least = by_weekday[weekdays], weekly
+        return cls(counts, least, len(periods), level)
+
+    def move(self, scan: Scan, name: str, weekday: int, chance: float) -> Move:
+        usual, today = self.counts[weekday], scan.columns[name].counts
+        scale, freedom = 1 / usual.sum() + 1 / today.sum(), max(np.count_nonzero(usual + today) - 1, 1)
+        apart = float(distance(usual, today))
+        excess = max(apart - freedom * scale, 0.0)
+        # A distance is a squared deviation, so that an ordinary day's is its variance.
+        reach = stdtrit(self.periods - 1, chance / 2) ** 2 * self.wander if self.periods else 0.0
+        least = LEAST_DISTANCE if self.periods else LEAST_DISTANCE_UNDATED
+        unusual = excess > least and apart > reach + scale * chdtri(freedom, chance)
+        if self.level:
+            values = numbers(scan.sample.rows, name)
+            if len(known := values[~np.isnan(values)]):
+                level = self.level
+                mean = float(known.clip(level.lowest, level.highest).mean() / level.deviation)
+                shift = mean - float(level.usual.centres[weekday])
+                surprise = level.usual.surprise(mean, 1 / len(known), weekday)
+                unusual |= abs(shift) > LEAST_SHIFT and abs(surprise) > SHIFT_SURPRISE and excess > least
+                return Move(excess, bool(unusual), shift, level.usual.spread(1 / len(known)))
+        return Move(excess, bool(unusual), excess**0.5, float(self.wander + scale * freedom**0.5) ** 0.5)
+
+
+@dataclass(frozen=True)
+class Habits:
+    name: ClassVar[str] = "habits/1"
+    by_feature: dict[str, Habit]
+
+    @classmethod
+    def learn(cls, study: Study) -> "Habits":
+        scan, rows = study.reference.scan, study.reference.scan.sample.rows
+        periods, habits = Periods.of(days_of(rows), study.pooled_days), {}
+        for name in study.monitor.feature_names:
+            bins = study.reference.plan.bins[name]
+            level = None if is_categorical(rows, name) else Level.fit(numbers(rows, name), periods)
+            by_period = periods.counts(bins.positions(rows, name), bins.size)
+            habits[name] = Habit.fit(scan.columns[name].counts, by_period, periods, level)
+        return cls(habits)
+
+    def moves(self, scan: Scan, weekday: int) -> dict[str, Move]:
+        chance = CHANCE / len(self.by_feature)
+        return {name: habit.move(scan, name, weekday, chance) for name, habit in self.by_feature.items()}

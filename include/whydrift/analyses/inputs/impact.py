@@ -1,0 +1,83 @@
+"""How far a feature's drift moved the predictions.
+
+Each of the day's values is put back to the nearest that would restore the reference's distribution, and the surrogate
+says how the scores would differ.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.analyses.learning.design import UNSEEN, design
+from whydrift.analyses.learning.surrogate import Probe, Reliance, Surrogate, scored
+from whydrift.analyses.study import FEWEST_ROWS, Study
+from whydrift.scan.bins import CategoryBins
+from whydrift.tasks import Supervised
+
+QUIET_ROWS, CLOSE_ROWS, REFIT_ROWS, SHAPE_ROWS = 250, 2_000, 4_000, 10_000
+REFIT_FEATURES = 15
+
+
+class Impacts:
+    """Scores as they are, less scores with one feature put back."""
+
+    def __init__(self, study: Study, rows: pa.Table, changed: Collection[str]) -> None:
+        task, reliance = study.task, study.lesson(Reliance)
+        assert isinstance(task, Supervised)
+        assert reliance.surrogate
+        self.study, self.task, self.changed = study, task, changed
+        self.rows, self.reference = scored(task, rows), scored(task, study.reference.scan.sample.rows)
+        self._quiet = self._close = Probe(reliance.surrogate, task, study.reference.plan, self.rows[:QUIET_ROWS])
+        if changed:
+            # Fitted on both periods: the reference alone cannot know what the model does with values it never had.
+            leaned_on = sorted(reliance.by_feature, key=lambda name: -reliance.by_feature[name])[:REFIT_FEATURES]
+            names = [name for name in study.monitor.feature_names if name in changed or name in leaned_on]
+            parts = [self.reference[:REFIT_ROWS], self.rows[:REFIT_ROWS]]
+            self._close = self.probe(self.rows, Surrogate.fit(task, study.reference.plan, names, parts, rounds=40))
+
+    @classmethod
+    def of(cls, study: Study, rows: pa.Table, changed: Collection[str]) -> "Impacts | None":
+        task = study.task
+        if isinstance(task, Supervised) and study.lesson(Reliance).surrogate and len(scored(task, rows)) >= FEWEST_ROWS:
+            return cls(study, rows, changed)
+        return None
+
+    def probe(self, rows: pa.Table, surrogate: Surrogate | None = None, most: int = CLOSE_ROWS) -> Probe:
+        return Probe(surrogate or self._close.surrogate, self.task, self.study.reference.plan, rows[:most])
+
+    def displacement(self, name: str, probe: Probe | None = None) -> np.ndarray:
+        probe = probe or (self._close if name in self.changed else self._quiet)
+        if not probe.uses(name):
+            return np.zeros_like(probe.scores)
+        plan = self.study.reference.plan
+        usual, today = (design(plan, rows[:SHAPE_ROWS], [name])[:, 0] for rows in (self.reference, self.rows))
+        restore = _restore_categories if isinstance(plan.bins[name], CategoryBins) else _restore_numbers
+        return -probe.change(name, restore(probe.values(name), today, usual, np.random.default_rng(0)))
+
+
+def _restore_numbers(values: np.ndarray, today: np.ndarray, usual: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each value becomes the reference's of the same rank. A surplus of nulls, or of values, is drawn afresh."""
+    ordered, wanted = (np.sort(each[~np.isnan(each)]) for each in (today, usual))
+    if not len(wanted):
+        return np.full(len(values), np.nan)
+    null, chance = np.isnan(values), rng.random((2, len(values)))
+    first, last = np.searchsorted(ordered, values, "left"), np.searchsorted(ordered, values, "right")
+    rank = np.where(null, chance[0], (first + chance[0] * (last - first)) / max(len(ordered), 1))
+    restored = wanted[np.minimum((rank * len(wanted)).astype(np.intp), len(wanted) - 1)]
+    filled, filled_before = len(ordered) / len(today), len(wanted) / len(usual)
+    to_null = np.where(null, chance[1] * (1 - filled) < 1 - filled_before, chance[1] * filled > filled_before)
+    return np.where(to_null, np.nan, restored)
+
+
+def _restore_categories(
+    values: np.ndarray, today: np.ndarray, usual: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The surplus of each category goes to those that fell short."""
+    null = UNSEEN + 1
+    codes, today, usual = (np.nan_to_num(each, nan=null).astype(np.intp) for each in (values, today, usual))
+    now, before = (np.bincount(each, minlength=null + 1) / len(each) for each in (today, usual))
+    if (shortfall := np.maximum(before - now, 0)).any():
+        surplus = rng.random(len(codes)) * now[codes] > before[codes]
+        codes[surplus] = rng.choice(null + 1, int(surplus.sum()), p=shortfall / shortfall.sum())
+    return np.where(codes == null, np.nan, codes)
