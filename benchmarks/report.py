@@ -23,7 +23,7 @@ def timed(action) -> float:
     return time.perf_counter() - start
 
 
-def open_and_search(browser, file: Path) -> tuple[float, float]:
+def open_and_search(browser, file: Path) -> tuple[float, float, float]:
     with browser.new_context() as context:  # a new one, so that nothing is cached
         page = context.new_page()
 
@@ -33,17 +33,19 @@ def open_and_search(browser, file: Path) -> tuple[float, float]:
             page.get_by_role("img", name="Histogram of feature_49").wait_for()
             drawn(page)
 
-        return timed(lambda: (page.goto(file.as_uri()), drawn(page))), timed(find_feature)
+        first = timed(lambda: (page.goto(file.as_uri()), page.locator(".plot svg").first.wait_for()))
+        return first, first + timed(lambda: drawn(page)), timed(find_feature)
 
 
 def measure(browser, folder: Path, features: int, days: int, regions: int) -> str:
     warehouse, file = open_warehouse(f"sqlite:///{folder}/warehouse.db"), folder / "report.html"
     plant(warehouse, features=features, days=days, regions=regions)
     writing = timed(lambda: file.write_text(warehouse_report(warehouse, ["churn"], LAST_DAY), encoding="utf-8"))
-    opening, finding = map(median, zip(*(open_and_search(browser, file) for _ in range(REPEATS)), strict=True))
+    first, every, finding = map(median, zip(*(open_and_search(browser, file) for _ in range(REPEATS)), strict=True))
     return (
-        f"{features} features, {days} days, {3 * regions + 3} segments: {file.stat().st_size / 1e6:.2f} MB, "
-        f"written in {writing:.1f} s, every chart drawn in {opening:.2f} s, a feature opened in {finding:.2f} s"
+        f"{features} features, {days} days, {3 * regions + 2} segments: {file.stat().st_size / 1e6:.2f} MB, "
+        f"written in {writing:.1f} s, first chart in {first:.2f} s, every chart in {every:.2f} s, "
+        f"a feature opened in {finding:.2f} s"
     )
 
 

@@ -70,7 +70,7 @@ class World:
         if self.regions:
             columns["region"] = pa.array(rng.integers(self.regions, size=rows)).cast(pa.string())
         signal = np.linspace(0.9, 0.1, 8) @ latent[:8] / 1.5 + 0.5 * (codes["c0"] == 1) - 0.8
-        truth = signal + 2.5 * (fault & (latent[0] > 0.5) & (codes["c1"] == 0))
+        truth = signal - 2.5 * (fault & (latent[0] > 0.5) & (codes["c1"] == 0))
         return columns | self._outputs(rng, signal, truth, latent)
 
     def _outputs(

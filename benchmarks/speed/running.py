@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.peers import QUIET, WORKSPACE, peer_python
 
 WHYDRIFT = Path(sys.executable).with_name("whydrift")
+_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # as after an ordinary install, on both sides
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def last_line(*command: object, **environment: str) -> str:
     done = subprocess.run(
         list(map(str, command)),
         cwd=WORKSPACE.parent,
-        env=os.environ | QUIET | environment,
+        env=os.environ | QUIET | _BYTECODE | environment,
         capture_output=True,
         text=True,
     )

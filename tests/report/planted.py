@@ -41,6 +41,7 @@ def plant(
                 {"metric": "log_loss", "reference_loss": 0.4, "loss": 0.52 if bad else 0.4}
                 | ({"mix": 0.02, "rate": 0.1} if bad else {"mix": rng.normal(0, 0.01), "rate": rng.normal(0, 0.01)})
             ],
+            "reconstruction": [{"method": "correlation", "error": rng.uniform(0.2, 0.3), "reference_error": 0.25}],
             "feature_importance": _importance(names, bad) if ago % 7 == 0 else [],
         } | ({} if ago else _details(names))
         since = last - (BAD_DAYS - 1) * ONE_DAY
@@ -103,6 +104,13 @@ def _details(names):
     place = {"rank": 1, "description": f"{names[0]} is null", "row_count": 410, "row_share": 0.41, "metric": "auc"}
     return {
         "feature_bins": bins,
+        "calibration": [
+            {"position": band, "row_count": 100, "mean_score": band / 10, "positive_rate": band / 11}
+            for band in range(10)
+        ],
+        "reconstruction_parts": [
+            {"method": "correlation", "feature": name, "error": 0.02, "reference_error": 0.01} for name in names
+        ],
         "feature_stats": [{"feature": name, "kind": "numeric"} | stats for name in names],
         "suspect_segments": [place | {"value": 0.55, "reference_value": 0.79, "loss_share": 0.93}],
         "correlation_changes": [

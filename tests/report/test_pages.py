@@ -68,7 +68,7 @@ def test_a_reader_drills_down_to_a_pair_of_segments_and_back(report, visit):
     expect(point_at(drawn(page), segments.locator(".plot svg"), 0.985)).to_contain_text("AUC: 0.500")
 
     segments.get_by_role("button", name="All rows").click()
-    expect(names).to_have_count(6)
+    expect(names).to_have_count(5)
 
 
 def test_features_are_sorted_by_impact_and_can_be_searched_and_opened(report, visit):

@@ -37,6 +37,6 @@ def test_fifty_features_for_ninety_days_fit_in_three_megabytes_however_many_segm
     plant(warehouse, days=90, features=50, regions=40)
     html = warehouse_report(warehouse, ["churn"], LAST_DAY)
     assert len(html.encode()) < 3_000_000
-    assert "This page holds 100 of 123 segments" in html
+    assert "This page holds 100 of 122 segments" in html
     kept = [dict(segment["conditions"]) for segment in embedded(html)["segments"]]
     assert all(each in kept for each in ({"region": "r1", "plan": "free"}, {"region": "r1"}, {"plan": "free"}))

@@ -39,7 +39,7 @@ def measure_drift(study: Study, day: Day) -> Results:
     monitor, reference = study.monitor, study.reference
     drift: list[Row] = []
     by_bin: list[Row] = []
-    for name in dict.fromkeys(monitor.feature_names + monitor.prediction_columns):
+    for name in dict.fromkeys(monitor.feature_names + study.task.steady_predictions):
         row: Row = {"feature": name, "role": "prediction" if name in monitor.prediction_columns else "feature"}
         if reference.scan.lacks(name) or day.scan.lacks(name):
             drift.append(row | {"reason": f"absent from the {'day' if day.scan.lacks(name) else 'reference'}"})

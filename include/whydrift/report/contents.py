@@ -11,7 +11,7 @@ from whydrift.report.features import features_of
 from whydrift.report.history import History
 from whydrift.report.marks import event_marks, incident_marks, incidents_in
 from whydrift.report.panels import Panel
-from whydrift.report.performance import headline_rows, is_worse, metrics_of, segments_of
+from whydrift.report.performance import headline_rows, is_worse, metrics_of, segment_rows, segments_of
 from whydrift.report.wording import counted, figure, metric_title, percent
 from whydrift.tasks import TASKS, Supervised
 from whydrift.verdict import Incident
@@ -65,7 +65,7 @@ class Contents:
             incidents_in(history),
             list(panels.mix_and_rate(history)),
             {title: found for title, found in sections.items() if found},
-            sum(row["segment"] != "all" for row in headline_rows(history)),
+            len(segment_rows(history)),
             data,
         )
 
@@ -81,7 +81,7 @@ def _tiles(history: History) -> Iterator[Tile]:
     words = {"major": "major", "moderate": "moderate", None: "not computed"}
     note = ", ".join(f"{bands[band]} {word}" for band, word in words.items() if bands[band]) or "all stable"
     drifted = f"{bands['major'] + bands['moderate']} of {len(features)}" if bands[None] < len(features) else None
-    yield Tile("Features that drifted", drifted, note)
+    yield Tile("Drifted features", drifted, note)
     about = history.about
     notes = [f"{percent(about['labelled_share'])} labelled"] if about["labelled_count"] else []
     if not notes and issubclass(TASKS[about["task"]], Supervised):

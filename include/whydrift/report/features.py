@@ -43,7 +43,7 @@ def features_of(history: History) -> list[Row]:
             | {
                 "name": name,
                 "suspect": suspects.get(name, {}).get("rank"),
-                "trend": _trend(trends.get(name, {})),
+                "trend": _trend(trends.get(name, {})) if history.days else None,
                 "line": history.line(past[name], "psi", 3),
                 "bands": "".join(BAND_LETTERS[band] for band in history.along_days(past[name], "band")),
                 "bins": _bins(bins[name]),

@@ -10,8 +10,9 @@ from whydrift.report.performance import conditions_of, headline_rows, is_worse
 from whydrift.report.wording import clipped, counted, figure, long_day, metric_title, percent, rounded
 
 TOP_FEATURES, MOST_WEEKS, MOST_ROWS, MOST_VERSIONS = 10, 13, 20, 4
+MINOR_SHARE = 0.02  # below it, ranks change by chance
 IMPORTANCE_BASES = {
-    "labels": "From a model refitted on each week's labelled rows.",
+    "labels": "From a model refitted on the labelled rows.",
     "score": "From a surrogate of the score, since there are too few labels.",
     "supplied": "As supplied by the model's owners.",
     "coefficients": "From the supplied coefficients.",
@@ -110,12 +111,17 @@ def importance(history: History) -> Iterator[Panel]:
     }
     names = dict.fromkeys(name for week in reversed(ranks.values()) for name in sorted(week, key=week.__getitem__))
     if len(ranks) > 1 and names:
-        lines = [{"name": name, "ranks": [week.get(name) for week in ranks.values()]} for name in names]
+        major = {row["feature"] for day in ranks for row in weeks[day] if (row["share"] or 0) >= MINOR_SHARE}
+        lines = [
+            {"name": name, "ranks": [week.get(name) for week in ranks.values()], "minor": name not in major}
+            for name in names
+        ]
+        note = "" if major >= names.keys() else f"Faint lines never had {MINOR_SHARE:.0%} of the importance."
         top = max(map(len, ranks.values()))
-        yield chart("ranks", "The top ten, week by week", weeks=list(map(str, ranks)), lines=lines, top=top)
+        yield chart("ranks", "The top ten, week by week", note, weeks=list(map(str, ranks)), lines=lines, top=top)
     ranked = sorted((row for row in latest if row["rank"]), key=lambda row: row["rank"])
     if not ranked:
-        yield Panel(f"Importance{when}", "note", {}, f"Not computed: {latest[0]['reason']}.")
+        yield Panel(f"Ranking{when}", "note", {}, f"Not computed: {latest[0]['reason']}.")
         return
     rows = [
         (row["rank"], row["feature"], percent(row["share"]), row["reference_rank"] or "–", _rank_change(row))
@@ -123,13 +129,12 @@ def importance(history: History) -> Iterator[Panel]:
         if row["rank"] <= TOP_FEATURES or row["change"]
     ]
     titles = [">Rank", "Feature", ">Share", ">Was", ""]
-    yield table(f"Importance{when}", titles, rows, IMPORTANCE_BASES.get(ranked[0]["basis"], ""))
+    yield table(f"Ranking{when}", titles, rows, IMPORTANCE_BASES.get(ranked[0]["basis"], ""))
 
 
 def _rank_change(row: Row) -> Flag | str:
-    return (
-        Flag(row["change"], f"swapped with {row['counterpart']}" if row["counterpart"] else "") if row["change"] else ""
-    )
+    link = "at the expense of" if row["change"] in ("entered", "rose") else "in favour of"
+    return Flag(row["change"], f"{link} {row['counterpart']}" if row["counterpart"] else "") if row["change"] else ""
 
 
 def data_problems(history: History) -> Iterator[Panel]:

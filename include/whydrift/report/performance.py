@@ -39,6 +39,13 @@ def headline_rows(history: History) -> list[Row]:
     return [row for row in history.today("performance") if row["metric"] in leading]
 
 
+def segment_rows(history: History) -> list[Row]:
+    """With a single model version, its segments would only repeat the others."""
+    rows = [row for row in headline_rows(history) if row["segment"] != "all"]
+    repeats = len({row["model_version"] for row in rows} - {None}) == 1
+    return [row for row in rows if not (repeats and row["model_version"] is not None)]
+
+
 def is_worse(row: Row) -> bool:
     """Outside the usual range; or, where there is none, with the reference outside its own interval."""
     if row["value"] is None:
@@ -70,7 +77,7 @@ def worst_first(rows: Iterable[Row]) -> list[Row]:
 
 def chosen_segments(history: History) -> list[str]:
     """The worst segments, with the wider ones through which a reader reaches them."""
-    rows = worst_first(row for row in headline_rows(history) if row["segment"] != "all")
+    rows = worst_first(segment_rows(history))
     names = {conditions_of(row): row["segment"] for row in rows}
     chosen: set[frozenset] = set()
     for conditions in names:

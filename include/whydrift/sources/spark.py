@@ -1,5 +1,6 @@
 """A table in Spark's catalog, and the session that reaches it."""
 
+import atexit
 import os
 import re
 import sys
@@ -41,7 +42,9 @@ def session() -> SparkSession:
     builder = SparkSession.builder.appName("whydrift")
     if not any(map(os.environ.get, _SET_UP_BY)):
         builder = builder.master(f"local[{threads()}]").config(map=dict(_PRIVATE))
-    return builder.getOrCreate()
+    started = builder.getOrCreate()
+    atexit.register(started.stop)  # or a cluster sees a crash
+    return started
 
 
 @contextmanager

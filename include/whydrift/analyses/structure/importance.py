@@ -11,6 +11,7 @@ import pyarrow as pa
 from whydrift.analyses.learning.design import Cases, categorical_positions, days_of, design
 from whydrift.analyses.learning.surrogate import Probe, Surrogate, scored
 from whydrift.analyses.learning.trees import Trees
+from whydrift.analyses.structure.common import SURPRISE
 from whydrift.analyses.structure.standings import Ranking, standings, unranked
 from whydrift.analyses.study import Day, Study
 from whydrift.analyses.usual import Periods
@@ -45,15 +46,22 @@ def days_for_importance(study: Study, day: date) -> int:
 
 
 def _ranking(names: tuple[str, ...], effects: Iterable[np.ndarray]) -> Ranking | None:
-    """From each feature's effect on each row. None where no feature has any."""
+    """From each feature's effect on each row. None where no feature has more than chance would give it."""
     means, errors = np.array([(each.mean(), each.std() / np.sqrt(len(each))) for each in effects]).T
-    return Ranking(names, means.clip(0), errors) if (means > 0).any() else None
+    return Ranking(names, means.clip(0), errors) if (means > SURPRISE * errors).any() else None
+
+
+def _held_out(cases: Cases) -> np.ndarray:
+    """About a quarter. By day where there are enough, or a feature that tells the day would seem to matter."""
+    days, order = np.unique(days_of(cases.table), return_inverse=True)
+    by_day = order % 4 == 1
+    return by_day if len(days) >= 4 and 0.1 < by_day.mean() < 0.5 else cases.folds(4) == 0
 
 
 def _by_labels(study: Study, task: Supervised, rows: pa.Table) -> Ranking | None:
     """The rise in held-out loss when a feature is dealt to the wrong rows. Split gains would flatter an id."""
     names, plan, cases = study.monitor.feature_names, study.reference.plan, Cases.of(task, rows)
-    held_out = cases.folds(4) == 0
+    held_out = _held_out(cases)
     if min(held_out.sum(), (~held_out).sum()) < FEWEST_ROWS / 8 or np.ptp(cases.labels[~held_out]) == 0:
         return None
     matrix, rounds = design(plan, cases.table, names), max(ROUNDS // cases.scores.shape[1], 8)
@@ -66,7 +74,9 @@ def _by_labels(study: Study, task: Supervised, rows: pa.Table) -> Ranking | None
     def losses() -> np.ndarray:
         return task.losses(task.from_margins(trees.predict(probe)), outcomes)
 
-    def rise(position: int, usual: np.ndarray = losses()) -> np.ndarray:  # noqa: B008
+    usual = losses()
+
+    def rise(position: int) -> np.ndarray:
         probe[:, position] = np.roll(values := probe[:, position].copy(), len(probe) // 2)
         changed = losses()
         probe[:, position] = values

@@ -71,7 +71,8 @@ def _findings(comparison: Comparison) -> list[Finding]:
         return []
     sentences = [
         f"Component {position + 1} turned by {np.degrees(angles[position]):.0f}° "
-        f"(cosine {np.cos(angles[position]):.2f}), mostly in {in_words(names_of(space, leading(comparison.turn(position))))}."
+        f"(cosine {np.cos(angles[position]):.2f}), "
+        f"mostly in {in_words(names_of(space, leading(comparison.turn(position))))}."
         for position in rotated[:MOST_NAMED]
     ]
     grave = bool((angles[rotated] >= GRAVE_ANGLE).any())

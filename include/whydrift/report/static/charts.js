@@ -49,12 +49,12 @@ function calibrationChart({ title, rows }) {
   ) }));
 }
 
-// Each of `lines` is a feature with its rank in each of the `weeks`; null is outside the top.
+// Each of `lines` is a feature with its rank in each of the `weeks`; null is outside the top. Minor ones are faint.
 function rankChart({ title, weeks, lines, top }) {
-  const points = lines.flatMap(({ name, ranks }, line) => ranks.map((rank, week) => {
+  const points = lines.flatMap(({ name, ranks, minor }, line) => ranks.map((rank, week) => {
     const tip = `${name}\nRank ${rank} in the week to ${longDay(weeks[week])}`;
     const end = known(rank) && week === weeks.length - 1;
-    return { line, week, rank, name, tip, end, left: known(rank) && !end && ranks.slice(week + 1).every((later) => !known(later)) };
+    return { line, opacity: minor ? 0.25 : 1, week, rank, name, tip, end, left: known(rank) && !end && ranks.slice(week + 1).every((later) => !known(later)) };
   }));
   const color = { field: "line", type: "nominal", legend: null, scale: { range: PALETTE } };
   const ranks = Array.from({ length: top }, (_, index) => index + 1);
@@ -63,10 +63,10 @@ function rankChart({ title, weeks, lines, top }) {
     x: { field: "week", type: "ordinal", title: null, axis, scale: { type: "point", padding: 0.2 } },
     y: amount("rank", { scale: { domain: [top + 0.5, 0.5], nice: false, zero: false }, axis: { values: ranks, format: "d", grid: false } }),
   };
-  const text = { field: "name" };
+  const [text, opacity] = [{ field: "name" }, amount("opacity", { scale: null })];
   return chart(title, [], (width) => ({ height: top * 24, params: [{ name: "labels", value: weeks.map((week) => dayName(week)) }], layer: layers(
-    layer(points, { type: "line", strokeWidth: 2, interpolate: "monotone" }, { ...at, color }),
-    layer(points.filter(({ rank }) => known(rank)), { type: "point", filled: true, size: 50, opacity: 1 }, { ...at, color, ...TIP }),
+    layer(points, { type: "line", strokeWidth: 2, interpolate: "monotone" }, { ...at, color, opacity }),
+    layer(points.filter(({ rank }) => known(rank)), { type: "point", filled: true, size: 50 }, { ...at, color, opacity, ...TIP }),
     layer(points.filter(({ end }) => end), { type: "text", align: "left", dx: 9, color: INK, limit: width * 0.3 }, { ...at, text }),
     layer(points.filter(({ left }) => left), { type: "text", dy: -9, fontSize: 10, limit: 80 }, { ...at, text }),
   ) }));

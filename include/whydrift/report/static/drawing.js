@@ -25,7 +25,7 @@ async function draw(plot) {
   if (width && width !== drawing.width) {
     drawing.width = width;
     drawing.view?.finalize();
-    const spec = { width, padding: 2, autosize: { type: "fit-x", contains: "padding" }, config: THEME, ...drawing.spec(width) };
+    const spec = { width, padding: { top: 2, right: 8, bottom: 2, left: 2 }, autosize: { type: "fit-x", contains: "padding" }, config: THEME, ...drawing.spec(width) };
     // `ast` has expressions interpreted, because the page's policy forbids eval.
     const options = { mode: "vega-lite", renderer: "svg", ast: true, actions: false, defaultStyle: false };
     drawing.view = await vegaEmbed(plot.firstChild, spec, { ...options, tooltip: (_, event, __, text) => showTip(event, text) });

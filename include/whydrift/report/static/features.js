@@ -43,6 +43,7 @@ function featureDetail(feature, report, calendar) {
     evidence && evidence.replace(/\.?$/, "."),
     feature.reason && sentence(`PSI was not computed: ${feature.reason}`),
     feature.trend && sentence(feature.trend),
+    known(feature.impact) && `Impact: it moves the predictions by ${figure(feature.impact)} of their standard deviation.`,
     known(feature.p_value) && `Chance of this PSI from sampling alone: ${feature.p_value < 0.001 ? "under 0.001" : figure(feature.p_value)}.`,
   ];
   const levels = [0.1, 0.25].map((value) => ({ value, label: value.toFixed(2) }));
@@ -85,7 +86,7 @@ function showFeatures(section, view) {
   const { report, calendar, state } = view;
   const [search, order] = [section.querySelector("input"), section.querySelector("select")];
   // An impact that is tiny on every feature must not fill its meter.
-  const mostImpact = Math.max(0.1, ...report.features.map(({ impact }) => impact ?? 0));
+  const mostImpact = Math.max(0.5, ...report.features.map(({ impact }) => impact ?? 0));
   const show = (limit) => {
     const query = search.value.trim().toLowerCase();
     const found = report.features.filter(({ name }) => name.toLowerCase().includes(query)).sort(FEATURE_ORDERS[order.value]);

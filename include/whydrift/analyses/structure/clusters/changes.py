@@ -12,7 +12,7 @@ import numpy as np
 from whydrift.analyses.structure.clusters.cohesion import partedness
 from whydrift.analyses.structure.clusters.matching import Matching, match, radius
 from whydrift.analyses.structure.clusters.partition import Partition
-from whydrift.analyses.structure.clusters.reference import ReferenceClusters
+from whydrift.analyses.structure.clusters.reference import ReferenceClusters, beyond_chance
 from whydrift.analyses.structure.common import MOST_NAMED, SURPRISE, in_words, leading, names_of, suspects_of
 from whydrift.analyses.usual import Usual
 from whydrift.findings import Finding, Suspect
@@ -67,9 +67,9 @@ class Judgement:
         pairs = [pair for pair in self.matching.partners.items() if pair[0] not in told]
         return found + [change for pair in pairs if (change := self._reshaped(*pair) or self._resized(*pair))]
 
-    def _share_surprise(self, usual: Usual, share: float, rows: int) -> float:
+    def _share_surprise(self, usual: Usual, share: float) -> float:
         likelier = max(p * (1 - p) for p in (share, usual.centres[self.weekday]))
-        return usual.surprise(share, likelier / max(rows, 1), self.weekday)
+        return usual.surprise(share, likelier / self.period.id_count, self.weekday)
 
     def _along(self, parts: np.ndarray) -> str:
         return f", mostly in {in_words(names)}" if (names := names_of(self.space, leading(parts))) else ""
@@ -77,19 +77,17 @@ class Judgement:
     def _new(self) -> Iterator[Change]:
         now, before, matching = self._now, self._before, self.matching
         new = [position for position in range(len(now)) if position not in matching.partners]
-        share, rows = float(now.shares[new].sum()), int(now.counts.sum())
-        if self._share_surprise(self.reference.novelty, share, rows) <= SURPRISE:
-            return
+        unusual = self._share_surprise(self.reference.novelty, float(now.shares[new].sum())) > SURPRISE
         partner_of = {j: i for i, j in matching.partners.items()}
         for position in new:
-            if now.shares[position] < LEAST_SHARE or now.counts[position] < FEWEST_CLUSTER_ROWS:
-                continue
             name, size, centroid = now.names[position], f"{now.shares[position]:.0%} of rows", now.centroids[position]
-            if (whole := matching.split_from.get(position)) in partner_of:
+            news, whole = unusual and self._is_sizeable(position), matching.split_from.get(position)
+            # A piece too small to be news is still the reason why the rest is not what it was.
+            if whole in partner_of and (news or self._reshaped(partner_of[whole], whole)):
                 parts = (centroid - now.centroids[partner_of[whole]]) ** 2
                 sentence = f"Cluster {before.names[whole]} split{self._along(parts)}: {size} are now cluster {name}."
                 yield Change("split", sentence, (position, partner_of[whole]), (whole,), parts)
-            else:
+            elif news:
                 parts = min((centroid - before.centroids) ** 2, key=np.sum)
                 sentence = f"Cluster {name} appeared with {size}, apart from the nearest{self._along(parts)}."
                 yield Change("appeared", sentence, (position,), (), parts)
@@ -98,57 +96,62 @@ class Judgement:
         before, partners = self._before, self.matching.partners
         for position in sorted(set(range(len(before))) - set(partners.values())):
             usual, name = self.reference.usual[position].share, before.names[position]
-            share = usual.centres[self.weekday]
-            if share < LEAST_SHARE or self._share_surprise(usual, 0, int(self._now.counts.sum())) >= -SURPRISE:
-                continue
-            if (whole := self.matching.merged_into.get(position)) in partners:
+            share, whole = usual.centres[self.weekday], self.matching.merged_into.get(position)
+            news = share >= LEAST_SHARE and self._share_surprise(usual, 0) < -SURPRISE
+            if whole in partners and (news or self._reshaped(whole, partners[whole])):
                 other = partners[whole]
                 parts = (before.centroids[position] - before.centroids[other]) ** 2
-                sentence = f"Clusters {before.names[other]} and {name} merged; they differed{self._along(parts)[1:]}."
+                sentence = f"Clusters {before.names[other]} and {name} merged; they lay apart{self._along(parts)}."
                 yield Change("merged", sentence, (whole,), (other, position), parts)
-            else:
-                yield Change(
-                    "vanished", f"Cluster {name} vanished; it usually holds {share:.0%} of rows.", (), (position,)
-                )
+            elif news:
+                sentence = f"Cluster {name} vanished; it usually holds {share:.0%} of rows."
+                yield Change("vanished", sentence, (), (position,))
+
+    def _is_sizeable(self, position: int) -> bool:
+        return self._now.shares[position] >= LEAST_SHARE and self._now.counts[position] >= FEWEST_CLUSTER_ROWS
 
     def _reshaped(self, i: int, j: int) -> Change | None:
-        now, before, usual = self._now, self._before, self.reference.usual[j]
-        if (
-            not (usual.distance and usual.remoteness)
-            or now.shares[i] < LEAST_SHARE
-            or now.counts[i] < FEWEST_CLUSTER_ROWS
-        ):
+        now, before, rows = self._now, self._before, np.flatnonzero(self.period.positions == i)
+        if not self._is_sizeable(i) or len(rows) < FEWEST_CLUSTER_ROWS:
             return None
-        unit, shift = radius(before), (now.centroids[i] - before.centroids[j]) ** 2
-        distance, variances = float(np.sqrt(shift.sum())), (now.variances[i].sum(), before.variances[j].sum())
-        sampling = max(variances) / now.counts[i] + variances[1] / before.counts[j]
-        moved = distance >= unit * min(LEAST_RADII, LEAST_DEVIATIONS / np.sqrt(len(shift)))
-        moved = moved and usual.distance.surprise(distance, sampling, self.weekday) > SURPRISE
-
-        spread = False
-        if len(rows := np.flatnonzero(self.period.positions == i)) >= FEWEST_CLUSTER_ROWS:
-            remoteness = self._remoteness[rows]
-            sampling = max(remoteness.var(), usual.remoteness_variance) / len(rows)
-            spread = remoteness.mean() - usual.remoteness.centres[self.weekday] >= LEAST_SPREADING
-            spread = spread and usual.remoteness.surprise(remoteness.mean(), sampling, self.weekday) > SURPRISE
-
+        points, shift = self.period.points[rows], now.centroids[i] - before.centroids[j]
+        moved, spread = self._moved(i, j, shift, points), self._spread(j, rows)
         subject, widening = f"Cluster {before.names[j]}", now.variances[i] - before.variances[j]
-        if (moved or spread) and partedness(self.period.points[rows]) >= PARTED > usual.partedness:
+        if (moved or spread) and partedness(points) >= PARTED > self.reference.usual[j].partedness:
             return Change("split", f"{subject} split in two under one id{self._along(widening)}.", (i,), (j,), widening)
         if moved:
-            sentence = f"{subject} moved by {distance / unit:.1f} cluster radii{self._along(shift)}."
-            return Change("moved", sentence, (i,), (j,), shift)
+            radii = np.linalg.norm(shift) / radius(before)
+            sentence = f"{subject} moved by {radii:.1f} cluster radii{self._along(shift**2)}."
+            return Change("moved", sentence, (i,), (j,), shift**2)
         if spread:
-            figures = f"its squared error per row is {variances[0]:.3g}, usually {variances[1]:.3g}"
-            return Change("spread", f"{subject} spread out{self._along(widening)}: {figures}.", (i,), (j,), widening)
+            figures = f"squared error per row is {now.variances[i].sum():.3g}, usually {before.variances[j].sum():.3g}"
+            return Change(
+                "spread", f"{subject} spread out{self._along(widening)}: its {figures}.", (i,), (j,), widening
+            )
         return None
+
+    def _moved(self, i: int, j: int, shift: np.ndarray, points: np.ndarray) -> bool:
+        now, before, usual = self._now, self._before, self.reference.usual[j].distance
+        scale = 1 / now.counts[i] + 1 / before.counts[j]
+        distance, sampling = beyond_chance(shift, np.maximum(now.variances[i], before.variances[j]) * scale)
+        if not usual or distance < radius(before) * min(LEAST_RADII, LEAST_DEVIATIONS / np.sqrt(len(shift))):
+            return False
+        along = np.var(points @ shift) / (shift @ shift) * scale  # larger where features move together
+        return usual.surprise(float(distance), max(sampling, along), self.weekday) > SURPRISE
+
+    def _spread(self, j: int, rows: np.ndarray) -> bool:
+        usual, remoteness = self.reference.usual[j], self._remoteness[rows]
+        if not usual.remoteness or remoteness.mean() - usual.remoteness.centres[self.weekday] < LEAST_SPREADING:
+            return False
+        sampling = max(remoteness.var(), usual.remoteness_variance) / len(rows)
+        return usual.remoteness.surprise(remoteness.mean(), sampling, self.weekday) > SURPRISE
 
     def _resized(self, i: int, j: int) -> Change | None:
         usual, share = self.reference.usual[j].share, self._now.shares[i]
         smaller, larger = sorted((share, centre := usual.centres[self.weekday]))
         if larger < max(LEAST_SHARE_RATIO * smaller, smaller + LEAST_SHARE_CHANGE):
             return None
-        if abs(self._share_surprise(usual, share, int(self._now.counts.sum()))) <= SURPRISE:
+        if abs(self._share_surprise(usual, share)) <= SURPRISE:
             return None
         kind = RESIZED[int(share < centre)]
         return Change(
@@ -170,13 +173,13 @@ class Judgement:
             yield Finding(
                 "clusters",
                 "population",
-                "never" if changes[0].kind in RESIZED else "lasting",
+                "never" if changes[0].kind in RESIZED or self.reference.restless else "lasting",
                 " ".join(change.sentence for change in changes[:MOST_NAMED]) + more,
                 suspects_of(self.space, np.sum(parts, axis=0), "the change in the clusters") if parts else (),
             )
-        usual, rows = self.reference.noise, self.period.id_count
-        share, centre = self.period.outside[0] / rows, usual.centres[self.weekday]
-        if share - centre >= LEAST_SHARE_CHANGE and self._share_surprise(usual, share, rows) > SURPRISE:
+        usual = self.reference.noise
+        share, centre = self.period.outside[0] / self.period.id_count, usual.centres[self.weekday]
+        if share - centre >= LEAST_SHARE_CHANGE and self._share_surprise(usual, share) > SURPRISE:
             summary = f"{share:.0%} of rows are noise, in no cluster; usually {centre:.0%} are."
             yield Finding("noise", "population", "lasting" if share - centre >= GRAVE_NOISE_RISE else "never", summary)
 

@@ -16,6 +16,14 @@ from whydrift.stored import Array
 from whydrift.tasks.clustering import NO_ID, NOISE, Clusters
 
 
+STEADY = 0.8  # the stability below which clusters that are found afresh each day are not expected to recur
+
+
+def beyond_chance(shifts: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A centroid's distance without what chance adds along each axis, and the sampling variance of that."""
+    return np.sqrt((shifts**2 - variances).sum(axis=-1).clip(0)), np.sqrt(2 * (variances**2).sum(axis=-1))
+
+
 @dataclass(frozen=True)
 class UsualCluster:
     share: Usual
@@ -36,16 +44,18 @@ class ReferenceClusters:
     novelty: Usual  # the share of a period's rows in clusters that no other period has
     pairwise: dict[str, float | None]
 
+    @property
+    def restless(self) -> bool:
+        return self.renumbered and (self.pairwise["stability"] or 1) < STEADY
+
     @classmethod
     def learn(cls, study: Study) -> "ReferenceClusters":
         (whole, renumbered), periods = _partition(study), reference_periods(study)
         clusters, positions = whole.clusters, whole.positions
         by_period = [Clusters.of_points(clusters.names, positions[rows], whole.points[rows]) for rows in periods]
         counts = np.array([each.counts for each in by_period]).reshape(-1, len(clusters))
-        centroids = clusters.centroids
-        distances = np.array([np.linalg.norm(each.centroids - centroids, axis=1) for each in by_period])
-        distances = np.where(counts > 0, distances.reshape(counts.shape), np.nan)
-        sampling = clusters.variances.sum(axis=1) / counts.clip(1)
+        shifts = np.array([each.centroids - clusters.centroids for each in by_period]).reshape(-1, *clusters.sums.shape)
+        distances, sampling = beyond_chance(shifts, clusters.variances / np.where(counts, counts, np.nan)[..., None])
         remoteness = whole.remoteness(radius(clusters))
         usual = tuple(
             _usual(whole, periods, remoteness, p, distances[:, p], sampling[:, p]) for p in range(len(clusters))

@@ -1,0 +1,1 @@
+"""How often whydrift names the planted cause, and how quiet it stays over time."""
