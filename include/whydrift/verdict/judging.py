@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from datetime import date
 
 from whydrift.days import DayRange
-from whydrift.findings import PAGES, Action, Finding, Row
+from whydrift.findings import PAGES, Action, Cause, Finding, Row
 from whydrift.monitor import Monitor
 from whydrift.verdict.incidents import follow_incident
 from whydrift.verdict.records import LOOK_BACK_DAYS, Evidence, Verdict
@@ -43,7 +43,8 @@ def judge(
     sentences = _sentences(day, lead, weighed, today) + list(today.notes)
     if opened and action not in PAGES:
         sentences.append(f"The incident of {opened} is {'resolved' if state == 'resolved' else 'still open'}.")
-    cause, since = (lead.finding.cause, lead.since) if lead else ("none", None)
+    cause: Cause = lead.finding.cause if lead else "none"
+    since = lead.since if lead else None
     verdict = Verdict(
         monitor.name, day, action, cause, " ".join(sentences), since, opened, state, today.reference_version
     )

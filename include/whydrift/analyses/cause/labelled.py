@@ -154,7 +154,7 @@ class Inquiry:
         text = f", because harder cases arrived{f': {suspects[0].evidence}' if suspects else ''}."
         if change.rate_surprise < WORSE:
             text += " The model does on each kind of case as it did before."
-        urgency = "lasting" if suspects and change.surprise >= WORSE else "never"
+        urgency: Urgency = "lasting" if suspects and change.surprise >= WORSE else "never"
         return self._finding("harder_cases", "population", urgency, text, suspects, POPULATION_PATIENCE)
 
     def _faded(self) -> Finding | None:
@@ -216,7 +216,8 @@ class Inquiry:
             text = f". The same inputs now lead to other outcomes: {places[0]}, which is {share} of the extra loss."
             ranked = suspects | {name: each for name, each in modelled.items() if name not in suspects}
         else:
-            text = f". The outcome now depends differently on {listed(list(modelled))}{f': {places[0]}' if places else ''}."
+            place = f": {places[0]}" if places else ""
+            text = f". The outcome now depends differently on {listed(list(modelled))}{place}."
             ranked = modelled | suspects
         return self._finding("concept", "concept", "lasting", text, list(ranked.values())[:5]) if ranked else None
 

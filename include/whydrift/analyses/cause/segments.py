@@ -16,6 +16,7 @@ from whydrift.analyses.study import Study
 from whydrift.analyses.usual import Periods
 from whydrift.findings import Row
 from whydrift.scan.segments import WHOLE_RESOLUTION
+from whydrift.tasks import Supervised
 from whydrift.tasks.classification import Classifier
 
 MOST_SEGMENTS = 3
@@ -43,7 +44,8 @@ class Segment:
                 study.task.tally(side.table, study.reference.plan.fitted, WHOLE_RESOLUTION) for side in sides
             )
         )
-        metric = getattr(study.task, "loss_name")  # noqa: B009
+        assert isinstance(study.task, Supervised)
+        metric = study.task.loss_name
         return {
             "conditions": json.dumps([condition.as_json() for condition in self.conditions], ensure_ascii=False),
             "description": str(self),

@@ -80,7 +80,7 @@ def is_broken(study: Study, change: Change, labelled: bool) -> bool:
 
 def input_findings(study: Study, survey: Survey, labelled: bool, blamed: set[str]) -> list[Finding]:
     """For the changes that the loss has not already been put down to."""
-    changes, findings = [change for change in survey.changes if change.feature not in blamed], []
+    changes, findings = [change for change in survey.changes if change.feature not in blamed], list[Finding]()
     broken = [change for change in changes if is_broken(study, change, labelled)]
     for change in broken:
         if not any(rival == finding.suspects[0].feature for rival in change.rivals for finding in findings):

@@ -87,7 +87,7 @@ class Habit:
 
     def move(self, scan: Scan, name: str, weekday: int, chance: float) -> Move:
         usual, today = self.counts[weekday], scan.columns[name].counts
-        scale, freedom = 1 / usual.sum() + 1 / today.sum(), max(np.count_nonzero(usual + today) - 1, 1)
+        scale, freedom = 1 / usual.sum() + 1 / today.sum(), max(int(np.count_nonzero(usual + today)) - 1, 1)
         apart = float(distance(usual, today))
         excess = max(apart - freedom * scale, 0.0)
         # A distance is a squared deviation, so that an ordinary day's is its variance.

@@ -109,7 +109,7 @@ class Links:
         while True:
             strength, agreement = self._by_feature(before**2), self._by_feature(before * after)
             lost, whole = {}, set()
-            for position in np.flatnonzero(strength):
+            for position in np.flatnonzero(strength).tolist():
                 if not (usual := self.usual.get(names[position])):
                     continue
                 kept = float(agreement[position] / strength[position])

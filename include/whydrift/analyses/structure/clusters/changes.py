@@ -137,7 +137,7 @@ class Judgement:
         if not usual or distance < radius(before) * min(LEAST_RADII, LEAST_DEVIATIONS / np.sqrt(len(shift))):
             return False
         along = np.var(points @ shift) / (shift @ shift) * scale  # larger where features move together
-        return usual.surprise(float(distance), max(sampling, along), self.weekday) > SURPRISE
+        return usual.surprise(float(distance), float(max(sampling, along)), self.weekday) > SURPRISE
 
     def _spread(self, j: int, rows: np.ndarray) -> bool:
         usual, remoteness = self.reference.usual[j], self._remoteness[rows]

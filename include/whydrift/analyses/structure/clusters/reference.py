@@ -15,7 +15,6 @@ from whydrift.analyses.usual import FEWEST_PERIODS, Periods, Usual
 from whydrift.stored import Array
 from whydrift.tasks.clustering import NO_ID, NOISE, Clusters
 
-
 STEADY = 0.8  # the stability below which clusters that are found afresh each day are not expected to recur
 
 
