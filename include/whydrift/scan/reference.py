@@ -1,7 +1,7 @@
 """The reference: the plan that it fixes, and its own scan."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,7 +50,9 @@ def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> R
         census |= _read(scan, _census_of(wanted, focus, 4 * resolution), 0).census
     plan = Plan.fit(task, columns, census, first.sample.rows)
     del first, census
-    return Reference(plan, _read(scan, plan, size))
+    last = _read(scan, plan, size)
+    # Rows with no time are counted over the whole source. They may be of later days, so they show nothing usual.
+    return Reference(plan, replace(last, problems=tuple(problem for problem in last.problems if not problem.out_of)))
 
 
 def _census_of(columns: Mapping[str, Column], focus: dict[str, np.ndarray], resolution: int) -> Plan:

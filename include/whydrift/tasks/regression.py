@@ -14,6 +14,21 @@ from whydrift.tasks.intervals import Metric, powers
 _GROSS = 100  # standard deviations: a label further from its expected value is a mistake, which no day should expect
 
 
+def _expected_products(
+    labels: np.ndarray, bias: np.ndarray, deviations: np.ndarray, skew: float, kurtosis: float
+) -> np.ndarray:
+    """The expected sums of products of 1, the label, its square and the squared error.
+
+    Each of the four is a mean, plus multiples of the standardised noise z and of z² - 1.
+    """
+    variances, zero = deviations**2, np.zeros_like(bias)
+    means = np.array([zero + 1, labels, labels**2 + variances, bias**2 + variances])
+    linear = deviations * np.array([zero, zero + 1, 2 * labels, -2 * bias])
+    square = np.array([zero, zero, variances, variances])
+    mixed = skew * linear @ square.T
+    return means @ means.T + linear @ linear.T + mixed + mixed.T + (kurtosis - 1) * square @ square.T
+
+
 class Regression(Foreseeable):
     prediction_column = target_column = NUMERIC
     metric_names = ("rmse", "mse", "mae", "r2", "bias")
@@ -66,11 +81,13 @@ class Regression(Foreseeable):
         sizes = np.abs(bias) + deviations * np.interp(relative, fitted["biases"], fitted["added"], 0, 0)
         skew, kurtosis = fitted["moments"]
         fourth = losses**2 + variances * (4 * bias * (bias - skew * deviations) + (kurtosis - 1) * variances)
+        labels = outcomes[:, 0] - fitted["centre"]
         sums = {
             "bias": np.array([bias.sum(), losses.sum()]),
             "mse": np.array([losses.sum(), fourth.sum()]),
             "mae": np.array([sizes.sum(), losses.sum()]),
-            "label": powers(outcomes[:, 0] - fitted["centre"]) + [0, variances.sum()],
+            "label": powers(labels) + [0, variances.sum()],
+            "products": _expected_products(labels, bias, deviations, skew, kurtosis),
         }
         return Outcome(len(bias), sums)
 
@@ -85,7 +102,7 @@ class Regression(Foreseeable):
         r2 = Metric("r2", reason="the labels do not vary")
         if variance > 1e-12 * square:
             r2 = mse.mapped("r2", lambda error: 1 - error / variance)
-            if "products" in sums and count > 2 and r2.value is not None:
+            if count > 2 and r2.value is not None:
                 # The labels' variance is as uncertain as the error. These weights give a row's pull on their ratio.
                 weights = np.append((r2.value - 1) * np.array([mean**2, -2 * mean, 1]), 1) / variance
                 r2 = Metric.around("r2", r2.value, weights @ sums["products"] @ weights / count**2, -math.inf, 1)

@@ -52,8 +52,8 @@ def test_income_stops_being_logged_and_zip_takes_its_place(tmp_path, rng):
     assert ranking.counterpart.dropna().to_dict() == {"income": "zip", "zip": "income"}
     assert ranking.share["token"] < 0.01
 
-    auc = outcome.metrics(SUNDAY).loc["auc"]
-    assert auc.value == pytest.approx(auc.reference_value, abs=0.04)
+    auc = outcome["performance"].query("segment == 'all' and metric == 'auc'")  # one day's has an error of 0.013
+    assert auc.value.mean() == pytest.approx(auc.reference_value.mean(), abs=0.04)
     verdict = outcome.on("verdicts", SUNDAY).iloc[0]
     assert (verdict.action, verdict.cause) == ("fix_data", "data")
     assert outcome.on("suspects", SUNDAY).feature[0] == "income"

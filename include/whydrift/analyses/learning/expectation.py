@@ -77,7 +77,7 @@ class Noise:
         sizes = _sizes(errors / typical)
         correction, shift = Correction.fit(study, cases, np.zeros_like(sizes), sizes[:, 0], sizes, SIZES)
         # Variances are scaled so that the expected losses add up to the reference's real ones, gross errors aside.
-        errors, biases = _tamed(errors / typical, GROSS) * typical, _tamed(outcomes - cases.scores, GROSS)
+        errors, biases = _without_gross(errors / typical) * typical, _without_gross(outcomes - cases.scores)
         squares, unforeseen = (errors**2).sum(), (errors * (errors + 2 * biases)).sum()
         total = float(np.clip(unforeseen, squares / 2, squares * 2))
         noise, held_out = cls(scale, correction), (typical * np.exp(shift))[:, 0] ** 2
@@ -154,11 +154,15 @@ class Expectation:
         return Expected(outcomes, task.losses(scores, outcomes) + noise)
 
 
-def _tamed(errors: np.ndarray, slack: float = 1) -> np.ndarray:
-    """With the very largest pulled in to the size of the next, times `slack`."""
+def _tamed(errors: np.ndarray) -> np.ndarray:
+    """With the very largest pulled in to the size of the next."""
     sizes = np.abs(errors[errors != 0])
-    most = slack * np.quantile(sizes, 1 - TAMED_SHARE, method="lower") if len(sizes) else 0.0
+    most = np.quantile(sizes, 1 - TAMED_SHARE, method="lower") if len(sizes) else 0.0
     return errors.clip(-most, most)
+
+
+def _without_gross(errors: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(errors) > GROSS * np.abs(_tamed(errors)), 0, errors)
 
 
 def _sizes(errors: np.ndarray) -> np.ndarray:

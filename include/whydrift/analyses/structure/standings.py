@@ -12,7 +12,9 @@ from whydrift.tasks.intervals import Metric
 
 TOP = 10
 LEAST_TOP_SHARE = 0.005  # with ten features or fewer, one that counts for nothing has still left
-LEAST_CROSSING, LEAST_MOVE, LEAST_RATIO = 0.01, 0.05, 2  # in shares; in shares; of the feature's own importance
+LEAST_CROSSING, LEAST_MOVE = 0.01, 0.05  # in shares
+# Ratios of a feature's own importance. A sound feature can lose half its credit to a correlated one that rises.
+LEAST_RISE, LEAST_FALL = 2, 3
 _WORDS = {"entered": "entered the top ten", "left": "left the top ten", "rose": "rose", "fell": "fell"}
 
 
@@ -83,8 +85,8 @@ def _movers(now: Ranking, before: Ranking) -> tuple[list[int], list[int]]:
     spread = np.sqrt(np.nan_to_num(now.share_variances) + np.nan_to_num(before.share_variances))
     least = np.where(now.on_top != before.on_top, LEAST_CROSSING, LEAST_MOVE)
     news = (np.abs(change) >= np.maximum(least, SURPRISE * spread)) & (now.on_top | before.on_top)
-    gained = news & (change > 0) & (now.values >= LEAST_RATIO * before.values)
-    lost = news & (change < 0) & (before.values >= LEAST_RATIO * now.values)
+    gained = news & (change > 0) & (now.values >= LEAST_RISE * before.values)
+    lost = news & (change < 0) & (before.values >= LEAST_FALL * now.values)
     order = np.argsort(-np.abs(change), kind="stable")
     return order[gained[order]].tolist(), order[lost[order]].tolist()
 

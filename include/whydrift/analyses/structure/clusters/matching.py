@@ -59,17 +59,26 @@ def _pieces(parts: Clusters, wholes: Clusters, pairs: dict[int, int], settled: s
     """The unsettled parts that make up a whole together with its partner. Read backwards, a split is a merge."""
     found: dict[int, int] = {}
     centroids, shares, whole_centroids, whole_shares = parts.centroids, parts.shares, wholes.centroids, wholes.shares
-    # Those with no partner go first, so that of two halves the one that has a partner keeps it.
-    for piece in sorted(set(range(len(parts))) - settled, key=lambda part: (part in pairs, part)):
+
+    def distances(piece: int, part: np.ndarray, whole: np.ndarray) -> list[np.ndarray]:
+        """To each whole: from its partner alone, from that joined with the piece, and from the piece."""
+        joined = (parts.sums[part] + parts.sums[piece]) / (parts.counts[part] + parts.counts[piece])[:, None]
+        points = (centroids[part], joined, centroids[piece])
+        return [np.linalg.norm(each - whole_centroids[whole], axis=1) for each in points]
+
+    def precedence(piece: int) -> tuple[bool, float, int]:
+        """Of two halves the one that has a partner keeps it, and a true piece goes before one that fits by chance."""
+        if piece not in pairs or len(pairs) < 2:
+            return piece in pairs, 0, piece
+        alone, together, _ = distances(piece, *np.array([pair for pair in pairs.items() if pair[0] != piece]).T)
+        return True, float(np.min(together / (alone + 1e-300))), piece
+
+    for piece in sorted(set(range(len(parts))) - settled, key=precedence):
         others = [(part, whole) for part, whole in pairs.items() if part != piece and part not in found]
         if not others or pairs.get(piece) in found.values():
             continue
         part, whole = np.array(others).T
-        joined = (parts.sums[part] + parts.sums[piece]) / (parts.counts[part] + parts.counts[piece])[:, None]
-        alone, together, away = (
-            np.linalg.norm(points - whole_centroids[whole], axis=1)
-            for points in (centroids[part], joined, centroids[piece])
-        )
+        alone, together, away = distances(piece, part, whole)
         best, nearest = np.argmin(together / (alone + 1e-300)), np.argmin(away)
         size, whole_size = shares[piece], whole_shares[whole[nearest]]
         # A piece takes its rows from one cluster; a newcomer lowers every share alike.
