@@ -32,7 +32,6 @@ class Finding:
     urgency: Urgency
     summary: str  # whole sentences, with the figures
     suspects: tuple[Suspect, ...] = ()
-    patience: int = 3  # the days for which a `lasting` finding must last
     from_labels: bool = False  # so that a day without labels says nothing of whether it has gone
 
     @property

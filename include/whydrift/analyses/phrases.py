@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 
+LOOK_OUTSIDE = (
+    "and no feature or context column says where. Look outside the logged columns: at how the labels are made, at the "
+    "serving system and at outside events. List candidate columns under `context`."
+)
 _LONGEST_VALUE = 40
 
 

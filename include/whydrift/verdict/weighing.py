@@ -16,6 +16,8 @@ ACTING: dict[Cause, Action] = {
     "population": "retrain",
     "none": "watch",
 }
+# The days for which a `lasting` finding must last. Retraining costs more than a look, and populations come and go.
+USUAL_PATIENCE, PATIENCE = 3, {"unexplained": 2, "harder_cases": 7, "shift": 7}
 LULL_DAYS = 2  # that do not restart the count while an incident is open
 
 
@@ -59,7 +61,7 @@ def weigh(monitor: Monitor, day: date, finding: Finding, recent: Mapping[date, E
         elif (lull := lull + 1) > (LULL_DAYS if in_incident else 0):
             break
     # Pooled days overlap, so one bad day is seen on several.
-    needed = finding.patience + (recent[day].pooled_days - 1 if day in recent else 0)
+    needed = PATIENCE.get(finding.kind, USUAL_PATIENCE) + (recent[day].pooled_days - 1 if day in recent else 0)
     acts = finding.urgency == "now" or (finding.urgency == "lasting" and lasted >= needed and 2 * same > lasted)
     return Weighed(finding, ACTING[finding.cause] if acts else "watch", since, is_muted(monitor, day, finding))
 

@@ -2,7 +2,7 @@
 
 from whydrift.analyses.cause.labelled import Inquiry
 from whydrift.analyses.cause.labels import comparable_cases
-from whydrift.analyses.cause.unlabelled import input_findings, input_results, log_findings
+from whydrift.analyses.cause.unlabelled import input_findings, input_results, log_findings, score_findings
 from whydrift.analyses.inputs import Survey, survey_inputs
 from whydrift.analyses.learning.expectation import Expectation
 from whydrift.analyses.phrases import percent
@@ -14,9 +14,10 @@ from whydrift.tasks import Supervised
 
 def diagnose(study: Study, day: Day) -> Results:
     scan, log = day.pooled(study.pooled_days), log_findings(study, day)
+    scores = Results(findings=score_findings(study, day.scan))
     if scan.row_count < FEWEST_ROWS:
         too_few = f"Too few rows to judge: {scan.row_count}, and at least {FEWEST_ROWS} are needed."
-        return Results.join([Results(notes=[too_few], judged=False), log])
+        return Results.join([Results(notes=[too_few], judged=False), log, scores])
     survey = survey_inputs(study, day, scan)
     loss = _examine_loss(study, day, scan, survey)
     blamed = {suspect.feature for finding in log.findings for suspect in finding.suspects}
@@ -25,7 +26,7 @@ def diagnose(study: Study, day: Day) -> Results:
     inputs.findings += input_findings(study, survey, loss.labelled, blamed)
     if study.pooled_days > 1:
         inputs.notes.append(f"Days are thin, so the last {study.pooled_days} were pooled ({scan.row_count:,} rows).")
-    return Results.join([log, loss, inputs])
+    return Results.join([log, loss, inputs, scores])  # scores last: a broken input breaks them, and says more
 
 
 def _examine_loss(study: Study, day: Day, scan: Scan, survey: Survey) -> Results:

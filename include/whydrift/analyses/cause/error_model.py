@@ -8,7 +8,7 @@ import numpy as np
 from whydrift.analyses.cause.conditions import Coded
 from whydrift.analyses.learning.trees import Trees
 
-ROUNDS, MOST_RANKED, MOST_ROWS, MOST_PROBED = 40, 6, 16_000, 4_000
+ROUNDS, MOST_RANKED, MOST_OUTCOMES, MOST_ROWS, MOST_PROBED = 40, 6, 8, 16_000, 4_000
 
 
 def curve_terms(expected: np.ndarray) -> np.ndarray:
@@ -35,7 +35,9 @@ class ErrorModel:
     ) -> "ErrorModel":
         rest = beyond(curve_terms(expected), residuals)
         target, held_out = (rest @ _main_direction(columns, rest, ~held_out))[:MOST_ROWS], held_out[:MOST_ROWS]
-        matrix = np.array([column.codes[:MOST_ROWS] for column in columns], np.float32).T
+        # With the expected outcome as a column of its own, the features that merely make up the score get no credit.
+        inputs = [*(column.codes for column in columns), *expected.T[:MOST_OUTCOMES]]
+        matrix = np.array([each[:MOST_ROWS] for each in inputs], np.float32).T
         categorical = [position for position, column in enumerate(columns) if column.cuts is None]
         leaf = max(10, len(target) // 300)
         trees = Trees.fit(
@@ -53,8 +55,8 @@ class ErrorModel:
         def gains(rows: np.ndarray) -> np.ndarray:
             return target**2 - (target - trees.predict(rows)[:, 0]) ** 2
 
-        whole, lost = gains(matrix), {}
-        for position in np.argsort(-trees.gains, kind="stable")[: min(MOST_RANKED, np.count_nonzero(trees.gains))]:
+        whole, used, lost = gains(matrix), trees.gains[: len(columns)], {}
+        for position in np.argsort(-used, kind="stable")[: min(MOST_RANKED, np.count_nonzero(used))]:
             shuffled = matrix.copy()
             shuffled[:, position] = np.roll(matrix[:, position], len(matrix) // 2)
             lost[int(position)] = float((whole - gains(shuffled)).mean())

@@ -8,20 +8,21 @@ import numpy as np
 
 from whydrift.analyses.cause.labels import Labelled
 from whydrift.analyses.cause.loss import Errors, LossChange, UsualLoss, loss_change, reference_errors
-from whydrift.analyses.cause.segments import Location, locate
+from whydrift.analyses.cause.outcomes import outcome_results
+from whydrift.analyses.cause.segments import Location, locate, sharpest_bin
 from whydrift.analyses.cause.signal import disbelief, faded_feature
-from whydrift.analyses.cause.unlabelled import POPULATION_PATIENCE, suspect
+from whydrift.analyses.cause.surprises import CERTAIN, CLEAR, SUSPICIOUS, WORSE
+from whydrift.analyses.cause.unlabelled import suspect
 from whydrift.analyses.inputs import Change, Survey
 from whydrift.analyses.learning.expectation import Expectation
 from whydrift.analyses.performance import ReferencePerformance, metrics_of
-from whydrift.analyses.phrases import figure, listed, percent
+from whydrift.analyses.phrases import LOOK_OUTSIDE, figure, listed, percent
 from whydrift.analyses.study import Study
 from whydrift.findings import Cause, Finding, Results, Row, Suspect, Urgency
 from whydrift.scan import Scan
 from whydrift.tasks import Supervised
+from whydrift.tasks.classification import Classifier
 
-# Surprises: enough to look for a cause, to call the day worse with no cause in hand, and to page at once without one.
-SUSPICIOUS, WORSE, CERTAIN = 1.5, 2.6, 4.5
 BLAME = 0.2  # the part of the rise that a cause must account for
 METRIC_WORDS = {"log_loss": "Log loss", "mse": "Mean squared error"}
 
@@ -74,43 +75,43 @@ class Inquiry:
         return before, exact if self.labelled.complete and exact is not None else float(self.errors.cases.losses.mean())
 
     def results(self) -> Results:
-        change, (before, now) = self.change, self.losses
-        finding = None
-        if change.surprise >= SUSPICIOUS and change.material:
+        study, results, finding = self.study, Results({"loss_changes": [self._loss_row()]}), None
+        if self.change.surprise >= SUSPICIOUS and self.change.material:
             finding = self._broken() or self._harder() or self._faded() or self._concept() or self._unexplained()
-        elif self._hint_of_a_place():
-            finding = self._concept(whole_is_worse=False)
+        elif sharpest_bin(study, self.errors, self.survey, 0.01 * study.lesson(UsualLoss).mean) > CLEAR:
+            place = self._concept(whole_is_worse=False)
+            finding = place and (self._broken() or place)
+        if finding:
+            segments = self._segment_rows if finding.cause == "concept" else []
+            return Results.join([results, Results({"suspect_segments": segments}, [finding])])
+        if isinstance(self.task, Classifier) and self.labelled.complete:
+            outcomes = outcome_results(study, self.errors, self.survey, self.weekday, self.scan.labelled_count)
+            return Results.join([results, outcomes])
+        return results
+
+    def _loss_row(self) -> Row:
+        change, usual, (before, now) = self.change, self.study.lesson(UsualLoss), self.losses
         # The usual pattern of the week is a matter of which cases arrive, so it counts as mix.
-        mix = (
-            change.mix
-            + float(self.study.lesson(UsualLoss).loss.centres[self.weekday])
-            - self.study.lesson(UsualLoss).mean
-        )
-        if not self.labelled.complete:
-            mix = now - before - change.rate
+        week = float(usual.loss.centres[self.weekday]) - usual.mean
+        mix = change.mix + week if self.labelled.complete else now - before - change.rate
         row = {"metric": self.task.loss_name, "reference_loss": before, "loss": now, "change": now - before}
-        row |= {
-            "mix": mix,
-            "rate": now - before - mix,
-            "usual_spread": change.spread,
-            "row_count": self.scan.labelled_count,
-        }
-        segments = self._segment_rows if finding and finding.cause == "concept" else []
-        return Results({"loss_changes": [row], "suspect_segments": segments}, [finding] if finding else [])
+        row |= {"mix": mix, "rate": now - before - mix}
+        return row | {"usual_spread": change.spread, "row_count": self.scan.labelled_count}
 
     @cached_property
     def _segment_rows(self) -> list[Row]:
         return [
-            segment.row(self.study, self.errors.cases, self.scan.labelled_count, self.change.rate) | {"rank": rank}
+            segment.row(self.study, self.errors.cases, self.scan.labelled_count)
+            | {"rank": rank, "loss_share": segment.excess / max(self.change.rate, segment.excess)}
             for rank, segment in enumerate(self.location.segments, 1)
         ]
 
     def _finding(
-        self, kind: str, cause: Cause, urgency: Urgency, text: str, suspects: Sequence[Suspect] = (), patience: int = 3
+        self, kind: str, cause: Cause, urgency: Urgency, text: str, suspects: Sequence[Suspect] = ()
     ) -> Finding:
         before, now = self.losses
         headline = f"{METRIC_WORDS[self.task.loss_name]} is {figure(now)}, usually {figure(before)}"
-        return Finding(kind, cause, urgency, f"{headline}{text}", tuple(suspects), patience, from_labels=True)
+        return Finding(kind, cause, urgency, f"{headline}{text}", tuple(suspects), from_labels=True)
 
     def _broken(self) -> Finding | None:
         rise, impacts = self.change.squared_rise, self.survey.impacts
@@ -121,7 +122,7 @@ class Inquiry:
             if change.displacement < BLAME * rise or change.manner in ("root", "follower"):
                 return False
             return bool(change.defect) or disbelief(impacts, self.errors, change.feature) > (
-                2 if change.manner == "alone" else 3.5
+                2 if change.manner == "alone" else CLEAR
             )
 
         if not (culprits := [change for change in self.survey.changes if is_to_blame(change)]):
@@ -155,7 +156,7 @@ class Inquiry:
         if change.rate_surprise < WORSE:
             text += " The model does on each kind of case as it did before."
         urgency: Urgency = "lasting" if suspects and change.surprise >= WORSE else "never"
-        return self._finding("harder_cases", "population", urgency, text, suspects, POPULATION_PATIENCE)
+        return self._finding("harder_cases", "population", urgency, text, suspects)
 
     def _faded(self) -> Finding | None:
         survey = self.survey
@@ -184,14 +185,12 @@ class Inquiry:
         if whole_is_worse and change.rate <= 0:
             return None
         location, segments = self.location, self.location.segments
-        own = sum(segment.own_loss for segment in segments)
+        own = sum(segment.own_excess for segment in segments)
         named = bool(segments) and own >= max(1.5 * BLAME * change.rate, 0.02 * usual.mean)
         if change.surprise < WORSE:
-            named = named and segments[0].surprise >= (CERTAIN - 1 if whole_is_worse else CERTAIN)
+            named = named and segments[0].surprise >= (CLEAR if whole_is_worse else CERTAIN)
         diffuse = (
-            change.surprise >= WORSE
-            and location.surprise >= CERTAIN - 1
-            and location.gain >= BLAME * change.squared_rise
+            change.surprise >= WORSE and location.surprise >= CLEAR and location.gain >= BLAME * change.squared_rise
         )
         if not named and not diffuse:
             return None
@@ -226,21 +225,5 @@ class Inquiry:
         surprise = change.surprise if self.labelled.complete else min(change.surprise, change.rate_surprise)
         if surprise < WORSE or change.rate_surprise < SUSPICIOUS:
             return None
-        text = (
-            ", and no feature or context column says where. Look outside the logged columns: at how the labels are "
-            "made, at the serving system and at outside events. List candidate columns under `context`."
-        )
-        return self._finding("unexplained", "unexplained", "now" if surprise >= CERTAIN else "lasting", text)
-
-    def _hint_of_a_place(self) -> bool:
-        """A quick look, bin by bin, for a small place that suffers while the whole looks well."""
-        errors, usual, bins = self.errors, self.study.lesson(UsualLoss), self.study.reference.plan.bins
-        excess, table = errors.excess - errors.excess.mean(), errors.cases.table
-        known = self.survey.positions if table is self.scan.sample.rows else {}
-        for name in self.study.monitor.feature_names + self.study.monitor.context:
-            positions = known[name] if name in known else bins[name].positions(table, name)
-            sums = np.bincount(positions, excess)
-            deviates = sums / np.sqrt(np.bincount(positions, excess**2) + 1e-300)
-            if ((deviates > 3.5) & (sums > 0.01 * usual.mean * len(excess))).any():
-                return True
-        return False
+        urgency: Urgency = "now" if surprise >= CERTAIN else "lasting"
+        return self._finding("unexplained", "unexplained", urgency, f", {LOOK_OUTSIDE}")

@@ -1,6 +1,7 @@
 """Did the loss rise by more than it does on ordinary days, and was that mix or rate?"""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -61,20 +62,23 @@ class Errors:
     cases: Cases
     expected: Expected
     cap: float
+    direction: np.ndarray | None = None  # in which outcomes are said to exceed expectation, in place of the loss
 
-    @property
+    @cached_property
     def excess(self) -> np.ndarray:
+        if self.direction is not None:
+            return self.residuals @ self.direction
         return np.minimum(self.cases.losses, self.cap) - np.minimum(self.expected.losses, self.cap)
 
-    @property
+    @cached_property
     def residuals(self) -> np.ndarray:
         return np.clip(self.cases.outcomes - self.expected.outcomes, -(self.cap**0.5), self.cap**0.5)
 
 
-def reference_errors(study: Study) -> Errors:
+def reference_errors(study: Study, direction: np.ndarray | None = None) -> Errors:
     expected = study.lesson(Expectation).held_out
     assert expected
-    return Errors(reference_cases(study), expected, study.lesson(UsualLoss).cap)
+    return Errors(reference_cases(study), expected, study.lesson(UsualLoss).cap, direction)
 
 
 @dataclass(frozen=True)

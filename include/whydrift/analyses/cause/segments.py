@@ -10,6 +10,7 @@ from whydrift.analyses.cause.conditions import Coded, Condition
 from whydrift.analyses.cause.error_model import ErrorModel, beyond, curve_terms
 from whydrift.analyses.cause.loss import Errors, reference_errors
 from whydrift.analyses.cause.rules import Rule, Search, explained, row_sums
+from whydrift.analyses.inputs import Survey
 from whydrift.analyses.learning.design import Cases, days_of
 from whydrift.analyses.performance import metrics_of
 from whydrift.analyses.study import Study
@@ -27,15 +28,15 @@ CONFIRMED, UNUSUAL = 3.0, 2.5
 class Segment:
     conditions: tuple[Condition, ...]  # the one that tells most comes first
     rows: np.ndarray  # among the day's labelled rows
-    extra_loss: float  # over the expected, for each row of the day
-    own_loss: float  # the part of that which the other rows do not have too
+    excess: float  # over the expected, for each row of the day
+    own_excess: float  # the part of that which the other rows do not have too
     gain: float  # the squared error that a line inside it explains, for each row of the day
     surprise: float
 
     def __str__(self) -> str:
         return " and ".join(map(str, self.conditions))
 
-    def row(self, study: Study, cases: Cases, labelled_count: int, rate: float) -> Row:
+    def row(self, study: Study, cases: Cases, labelled_count: int) -> Row:
         reference = reference_errors(study).cases
         sides = cases.where(self.rows), reference.where(_matching(self.conditions, reference))
         now, before = (
@@ -54,7 +55,6 @@ class Segment:
             "metric": metric,
             "value": now[metric],
             "reference_value": before[metric],
-            "loss_share": self.extra_loss / max(rate, self.extra_loss),
         }
 
 
@@ -64,6 +64,18 @@ class Location:
     ranking: dict[str, float]  # the error model's
     gain: float
     surprise: float
+
+
+def sharpest_bin(study: Study, errors: Errors, survey: Survey, least: float) -> float:
+    """A quick look for a place worth a search: the largest deviate of a bin that adds `least` to the mean excess."""
+    excess, table, sharpest = errors.excess - errors.excess.mean(), errors.cases.table, 0.0
+    known, squares = survey.positions if table is survey.rows else {}, excess**2
+    for name in study.monitor.feature_names + study.monitor.context:
+        positions = known[name] if name in known else study.reference.plan.bins[name].positions(table, name)
+        sums = np.bincount(positions, excess)
+        deviates = sums / np.sqrt(np.bincount(positions, squares) + 1e-300)
+        sharpest = max(sharpest, deviates[sums > least * len(excess)].max(initial=0))
+    return float(sharpest)
 
 
 def locate(study: Study, errors: Errors) -> Location:
@@ -106,12 +118,12 @@ def _segments(
             whole.polish(rule.steps), whole.best([step.column for step in rule.steps]) or rule, key=lambda r: r.merit
         )
         conditions, rows = _by_importance(whole, rule), whole.rows(rule.steps)
-        if not rule.gain or (surprise := _surprise(study, conditions, excess[left], rows[left])) < UNUSUAL:
+        if not rule.gain or (surprise := _surprise(study, errors, conditions, rows)) < UNUSUAL:
             break
         share, inside = rows.mean(), excess[rows].mean()
         gain = explained(signed[:, rows].sum(axis=1)) * (errors.residuals**2).mean() / len(rows)
         own = share * (inside - max(excess[left & ~rows].mean(), 0))
-        if inside <= 0 or (found and own < 0.15 * found[0].own_loss):
+        if inside <= 0 or (found and own < 0.15 * found[0].own_excess):
             break
         found.append(Segment(conditions, rows, float(share * inside), float(own), float(gain), surprise))
         left = left & ~rows
@@ -133,9 +145,9 @@ def _confirmation(inside: np.ndarray, residuals: np.ndarray, expected: np.ndarra
     return float(-ndtri(chdtrc(freedom, total @ np.linalg.pinv(variance, rtol=1e-8) @ total)))
 
 
-def _surprise(study: Study, conditions: tuple[Condition, ...], excess: np.ndarray, inside: np.ndarray) -> float:
+def _surprise(study: Study, errors: Errors, conditions: tuple[Condition, ...], inside: np.ndarray) -> float:
     """Whether the segment is worse than on its own ordinary days: some places have bad days of their own."""
-    reference = reference_errors(study)
+    reference, excess = reference_errors(study, errors.direction), errors.excess
     among, before = _matching(conditions, reference.cases), reference.excess
     mean, rows = float(excess[inside].mean()), int(inside.sum())
     if among.sum() < 20:  # a place that is new

@@ -6,16 +6,16 @@ from whydrift.analyses.learning.surrogate import Reliance
 from whydrift.analyses.phrases import figure, listed, percent, quoted
 from whydrift.analyses.study import FEWEST_ROWS, Day, Study
 from whydrift.findings import Finding, Movement, Results, Suspect
+from whydrift.scan import Scan
 
 MANY_UNREADABLE = 0.05
 FELT, FELT_BROKEN = 0.15, 0.10  # impacts, in standard deviations of the score
 LEANED_ON = 0.02  # share of the model's reliance
 NOTABLE, MAJOR = 0.10, 0.25  # distances, which are close to PSIs
-POPULATION_PATIENCE = 7
 
 
 def log_findings(study: Study, day: Day) -> Results:
-    """Absent columns, unreadable values, missing scores and new versions of the model."""
+    """Absent columns, unreadable values and new versions of the model."""
     scan, monitor, reference, results = day.scan, study.monitor, study.reference, Results()
     essential = {*monitor.feature_names, *monitor.prediction_columns, monitor.timestamp}
     before = {(p.column, p.kind): p.count / (p.out_of or reference.scan.row_count) for p in reference.scan.problems}
@@ -36,14 +36,19 @@ def log_findings(study: Study, day: Day) -> Results:
             results.findings.append(Finding("broken_log", "data", "now", f"{text}.", (Suspect(problem.column, text),)))
         else:
             results.notes.append(f"{text}.")
-    for name in monitor.prediction_columns:
-        if reference.scan.lacks(name) or any(finding.suspects[0].feature == name for finding in results.findings):
-            continue
-        defect = study.lesson(Norms).by_column[name].defect(scan, name, reference.plan.bins[name], moved=True)
-        if defect and (defect.kind == "null" or (name in study.task.steady_predictions and defect.kind != "unit")):
-            results.findings.append(Finding("broken_scores", "data", "now", f"{defect.evidence}."))
     results.notes += _new_versions(study, day)
     return results
+
+
+def score_findings(study: Study, scan: Scan) -> list[Finding]:
+    """Scores that are missing or stuck."""
+    reference = study.reference
+    for name in study.monitor.prediction_columns:
+        if not reference.scan.lacks(name):
+            defect = study.lesson(Norms).by_column[name].defect(scan, name, reference.plan.bins[name], moved=True)
+            if defect and (defect.kind == "null" or (name in study.task.steady_predictions and defect.kind != "unit")):
+                return [Finding("broken_scores", "data", "now", f"{defect.evidence}.")]
+    return []
 
 
 def _new_versions(study: Study, day: Day) -> list[str]:
@@ -75,7 +80,7 @@ def is_broken(study: Study, change: Change, labelled: bool) -> bool:
         return False
     if change.defect.kind == "null":
         return study.lesson(Reliance).shares.get(change.feature, 1) >= LEANED_ON or matters(study, change, FELT_BROKEN)
-    return matters(study, change, 3 * FELT_BROKEN if labelled else FELT_BROKEN)
+    return matters(study, change, 2 * FELT_BROKEN if labelled else FELT_BROKEN)
 
 
 def input_findings(study: Study, survey: Survey, labelled: bool, blamed: set[str]) -> list[Finding]:
@@ -94,9 +99,7 @@ def input_findings(study: Study, survey: Survey, labelled: bool, blamed: set[str
         # Where labels show that the model copes, there is nothing to retrain for.
         summary = f"The inputs have shifted: {_sentences(study, felt[0])}"
         suspects = tuple(map(suspect, felt[:5]))
-        findings.append(
-            Finding("shift", "population", "never" if labelled else "lasting", summary, suspects, POPULATION_PATIENCE)
-        )
+        findings.append(Finding("shift", "population", "never" if labelled else "lasting", summary, suspects))
     elif notable := [change for change in rest if change.defect or change.distance >= NOTABLE]:
         notable.sort(key=lambda change: (not change.defect, -change.distance))
         others = f" Also moved: {listed([change.feature for change in notable[1:]])}." if notable[1:] else ""

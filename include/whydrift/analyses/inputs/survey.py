@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import pyarrow as pa
 
 from whydrift.analyses.inputs.defects import Defect, Norms
 from whydrift.analyses.inputs.habits import Habits, Move, distance
@@ -42,7 +43,8 @@ class Survey:
     displacements: dict[str, float]  # of every feature
     shift: Shift
     well_linked: set[str]
-    positions: dict[str, np.ndarray]  # the bins of the day's sampled rows
+    rows: pa.Table  # the day's sample
+    positions: dict[str, np.ndarray]  # the bins of those rows
     impacts: Impacts | None
 
 
@@ -105,7 +107,7 @@ def survey_inputs(study: Study, day: Day, scan: Scan) -> Survey:
                 rivals,
             )
     ranked = sorted(changes.values(), key=lambda change: (-(change.displacement or 0), -change.distance))
-    return Survey(moves, ranked, displacements, shift, well_linked, positions, impacts)
+    return Survey(moves, ranked, displacements, shift, well_linked, scan.sample.rows, positions, impacts)
 
 
 def _describe(study: Study, scan: Scan, name: str, usual: np.ndarray) -> str:
