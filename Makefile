@@ -10,8 +10,9 @@ PIN := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version
 demo: .venv/installed
 	$(BIN)/whydrift demo
 
+# The workers already fill the cores, and the libraries' own threads would spin against them.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -p tests.grouping
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -p tests.grouping
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

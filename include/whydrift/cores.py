@@ -4,9 +4,12 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ContextDecorator
+from threading import Lock
 from typing import TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
 from whydrift.errors import WhydriftError
 
@@ -21,6 +24,31 @@ def threads() -> int:
     if not setting.isdecimal() or int(setting) < 1:
         raise WhydriftError(f"WHYDRIFT_THREADS is {setting!r}. Set it to a whole number from 1, or unset it.")
     return int(setting)
+
+
+class _SerialAlgebra(ContextDecorator):
+    """Holds BLAS to one thread for as long as any thread is inside, and then gives the caller's setting back.
+
+    Its threads spin while they wait, so on busy cores a small PCA takes fifty times as long with them as without.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside = Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limits = threadpool_limits(1, "blas")
+            self._inside += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limits.restore_original_limits()
+
+
+serial_algebra = _SerialAlgebra()
 
 
 def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -10,6 +10,7 @@ from whydrift.analyses.estimate import estimate_performance, usual_performance
 from whydrift.analyses.performance import measure_performance
 from whydrift.analyses.statistics import summarise
 from whydrift.analyses.study import Analysis, Day, Stage, Study
+from whydrift.cores import serial_algebra
 from whydrift.findings import Results
 from whydrift.tasks import Supervised
 
@@ -35,6 +36,7 @@ def days_needed(study: Study, day: date) -> int:
     return max(analysis.days_needed(study, day) for analysis in _for_task(study))
 
 
+@serial_algebra
 def analyse(study: Study, day: Day, *stages: Stage) -> Results:
     """Run the named stages, or all of them."""
     if not day.scan.row_count:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from whydrift.cores import in_threads
+from whydrift.cores import in_threads, serial_algebra
 from whydrift.days import DayRange
 from whydrift.monitor import Monitor, Source
 from whydrift.monitor.schema import Features
@@ -41,6 +41,7 @@ def scan_batch(decoded: Decoded, task: Task, plan: Plan, sample_size: int, by_da
     return {day: scan_rows(rows, task, plan, sample_size, boosts.get(day)) for day, rows in decoded.items()}
 
 
+@serial_algebra
 def scan_feed(feed: Feed, task: Task, plan: Plan, sample_size: int, by_day: bool = False) -> Scans:
     def read(scan: Callable[[Decoded], Scans]) -> Scans:
         return merge_scans(in_threads(lambda batch: scan(feed.decode(batch)), feed.batches()))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whydrift.cores import serial_algebra
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.rows import Column
@@ -31,6 +32,7 @@ class Reference:
     scan: Scan
 
 
+@serial_algebra
 def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> Reference:
     """One pass takes a census, which places the bins, and the last one counts in them.
 
