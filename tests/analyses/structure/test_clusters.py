@@ -130,6 +130,7 @@ PLANTED = {
     "newcomer": (lambda rng: blobs(rng, centres=np.vstack([CENTRES, [0, 0, -9, 0]])), {None: "appeared"}, "x2"),
     "loss": (lambda rng: blobs(rng, centres=CENTRES[:3]), {"3": "vanished"}, None),
     "growth": (lambda rng: blobs(rng, shares=[0.46, 0.18, 0.18, 0.18]), {"0": "grew"}, None),
+    "loss but for strays": (lambda rng: blobs(rng, shares=[0.33, 0.33, 0.33, 0.01]), {"3": "vanished"}, None),
 }
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from whydrift.analyses.phrases import percent
 from whydrift.analyses.structure.clusters.cohesion import partedness
 from whydrift.analyses.structure.clusters.matching import Matching, match, radius
 from whydrift.analyses.structure.clusters.partition import Partition
@@ -24,6 +25,7 @@ LEAST_SHARE_RATIO, LEAST_SHARE_CHANGE, GRAVE_NOISE_RISE = 1.5, 0.05, 0.1
 LEAST_RADII, LEAST_DEVIATIONS = 0.5, 1.5  # a move of either size matters; with many axes the second is the smaller
 LEAST_SPREADING = np.log(1.5)
 PARTED = 0.8
+REMNANT = 0.2  # of its usual share: a few strays still land in a cluster whose own rows have gone
 LEAST_SEPARATION, LOST_SEPARATION = 0.2, 0.1
 RESIZED = ("grew", "shrank")
 
@@ -153,10 +155,11 @@ class Judgement:
             return None
         if abs(self._share_surprise(usual, share)) <= SURPRISE:
             return None
+        subject, sizes = f"Cluster {self._before.names[j]}", f"from {percent(centre)} to {percent(share)} of rows"
+        if share < REMNANT * centre:
+            return Change("vanished", f"{subject} all but vanished, {sizes}.", (i,), (j,))
         kind = RESIZED[int(share < centre)]
-        return Change(
-            kind, f"Cluster {self._before.names[j]} {kind} from {centre:.0%} to {share:.0%} of rows.", (i,), (j,)
-        )
+        return Change(kind, f"{subject} {kind} {sizes}.", (i,), (j,))
 
     def findings(self, id_column: str) -> Iterator[Finding]:
         if self._ids_are_adrift():
