@@ -32,7 +32,7 @@ def judged(days, **keys):
     monitor, history = make_monitor(World().keys | keys), {day(number): each for number, each in enumerate(days)}
     verdicts, tables = [], []
     for each in history:
-        verdict, rows = judge(monitor, each, history, verdicts[-1] if verdicts else None)
+        verdict, rows = judge(monitor, each, history, {earlier.day: earlier for earlier in verdicts})
         verdicts.append(verdict)
         tables.append(rows)
     return verdicts, tables

@@ -45,6 +45,6 @@ def compare_frames(monitor: Monitor, reference: Any, current: Any) -> dict[str, 
     study = study_of_frame(monitor, reference)
     day = day_of_frame(study, current)
     results = analyse(study, day)
-    _, judged = judge(monitor, day.date, {day.date: evidence_of(study, day, results)}, None)
+    _, judged = judge(monitor, day.date, {day.date: evidence_of(study, day, results)}, {})
     tables = about_day(study, day, results).tables | judged
     return {name: complete_rows(metadata.tables[name], rows) for name, rows in tables.items()}

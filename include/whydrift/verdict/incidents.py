@@ -28,25 +28,25 @@ class Incident:
 
 
 def follow_incident(
-    monitor: Monitor, day: date, action: Action, recent: Mapping[date, Evidence], previous: Verdict | None
+    monitor: Monitor, day: date, action: Action, recent: Mapping[date, Evidence], past: Mapping[date, Verdict]
 ) -> tuple[date | None, IncidentState | None]:
     """The day on which this day's incident opened, and its state."""
+    previous = past[max(past)] if past else None
     opened = previous.incident_day if previous and previous.incident_state != "resolved" else None
     if action in PAGES:
         return (opened, "ongoing") if opened else (day, "opened")
     if not opened:
         return None, None
 
+    def is_troubled(day: date, from_labels: bool) -> bool:
+        grave = [f for f in recent[day].findings if f.urgency != "never" and not is_muted(monitor, day, f)]
+        crawled = not grave and day in past and past[day].action in PAGES  # no one day's findings show a crawl
+        return any(finding.from_labels == from_labels for finding in grave) or (crawled and not from_labels)
+
     def is_calm(from_labels: bool) -> bool:
         """Only a day with labels can show that what the labels showed has gone."""
         days = [each for each in recent if each >= opened and (recent[each].labelled or not from_labels)]
-        troubled = [
-            any(
-                f.from_labels == from_labels and f.urgency != "never" and not is_muted(monitor, each, f)
-                for f in recent[each].findings
-            )
-            for each in days
-        ]
+        troubled = [is_troubled(each, from_labels) for each in days]
         # A problem that has come and gone for long is likely to come again, and should not page anew each time.
         return not any(troubled[-min(max(CALM_DAYS, sum(troubled)), LONGEST_CALM_DAYS) :])
 

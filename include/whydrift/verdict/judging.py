@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import date
 
+from whydrift.analyses.phrases import listed
 from whydrift.days import DayRange
 from whydrift.findings import PAGES, Action, Cause, Finding, Row
 from whydrift.monitor import Monitor
@@ -19,10 +20,10 @@ ADVICE: dict[Action, str] = {
 
 
 def judge(
-    monitor: Monitor, day: date, history: Mapping[date, Evidence], previous: Verdict | None
+    monitor: Monitor, day: date, history: Mapping[date, Evidence], past: Mapping[date, Verdict]
 ) -> tuple[Verdict, dict[str, list[Row]]]:
-    """The verdict, and its rows by table. `previous` is the verdict of the latest earlier day."""
-    today = history[day]
+    """The verdict, and its rows by table. `past` holds the verdicts of earlier days."""
+    today, previous = history[day], past[max(past)] if past else None
     recent = {
         earlier: evidence
         for earlier in DayRange.ending(day, LOOK_BACK_DAYS)
@@ -32,14 +33,14 @@ def judge(
     }
     trends = trends_on(day, recent) if today.judged else []
     in_incident = previous is not None and previous.incident_state in ("opened", "ongoing")
-    weighed = [weigh(monitor, day, finding, recent, in_incident) for finding in _findings(today, trends)]
+    weighed = [weigh(monitor, day, finding, recent, in_incident) for finding in _findings(today, trends, recent)]
     began = {trend.feature: trend.began for trend in trends if trend.began}
     weighed = [replace(w, since=began[w.finding.subject or ""]) if w.finding.kind == "crawl" else w for w in weighed]
     weighed.sort(key=lambda each: each.precedence)
     lead = next((each for each in weighed if not each.muted), None)
 
     action: Action = lead.action if lead else "ok" if today.judged else "no_data"
-    opened, state = follow_incident(monitor, day, action, recent, previous)
+    opened, state = follow_incident(monitor, day, action, recent, past)
     sentences = _sentences(day, lead, weighed, today) + list(today.notes)
     if opened and action not in PAGES:
         sentences.append(f"The incident of {opened} is {'resolved' if state == 'resolved' else 'still open'}.")
@@ -56,9 +57,9 @@ def judge(
     }
 
 
-def _findings(today: Evidence, trends: list[Trend]) -> list[Finding]:
+def _findings(today: Evidence, trends: list[Trend], recent: Mapping[date, Evidence]) -> list[Finding]:
     """One day cannot tell a crawl from an input that was displaced overnight. Its history can."""
-    crawls = crawl_findings(trends, today) if trends else []
+    crawls = crawl_findings(trends, recent)
     crawling = {finding.subject for finding in crawls}
     return crawls + [f for f in today.findings if not (f.kind == "displaced_input" and f.subject in crawling)]
 
@@ -69,6 +70,9 @@ def _sentences(day: date, lead: Weighed | None, weighed: list[Weighed], today: E
             return [f"Muted: {weighed[0].finding.summary}"]
         return ["Nothing that matters changed."] if today.judged else []
     finding, sentences = lead.finding, [lead.finding.summary]
+    broken = (each.finding.subject for each in weighed if each.action == "fix_data" and not each.muted)
+    if others := [name for name in dict.fromkeys(broken) if name and name != finding.subject]:
+        sentences.append(f"Also broken: {listed(others)}.")
     if lead.since < day and finding.kind != "crawl":
         sentences.append(f"Seen since {lead.since}.")
     if lead.action in ADVICE:

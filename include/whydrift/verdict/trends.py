@@ -4,6 +4,7 @@ A ramp that leaves zero on some day, and may level off later, is fitted to the l
 step that began today is a spike. Only a ramp that is long, and fits clearly better than any step, is a crawl.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -72,11 +73,10 @@ def trends_on(day: date, recent: Mapping[date, Evidence]) -> list[Trend]:
     return [trend(position, movement) for position, movement in enumerate(today.movements)]
 
 
-def crawl_findings(trends: list[Trend], today: Evidence) -> list[Finding]:
+def crawl_findings(trends: list[Trend], recent: Mapping[date, Evidence]) -> list[Finding]:
     """A crawl in a feature that matters is a reason to retrain, with labels or without."""
-    crawls = [
-        trend for trend, moved in zip(trends, today.movements, strict=True) if trend.trend == "crawl" and moved.matters
-    ]
+    mattered = Counter(each.feature for day in list(recent)[-5:] for each in recent[day].movements if each.matters)
+    crawls = [trend for trend in trends if trend.trend == "crawl" and mattered[trend.feature] >= 2]
     findings = []
     for trend in sorted(crawls, key=lambda trend: -abs(trend.shift)):
         evidence = (

@@ -67,6 +67,6 @@ def weigh(monitor: Monitor, day: date, finding: Finding, recent: Mapping[date, E
 
 
 def _is_same(finding: Finding, other: Finding) -> bool:
-    """Of one kind, and about some of the same columns."""
+    """Of one kind, and the first suspect of one is among the first three of the other."""
     mine, theirs = ({suspect.feature for suspect in each.suspects[:3]} for each in (finding, other))
-    return finding.kind == other.kind and (bool(mine & theirs) or not (mine or theirs))
+    return finding.kind == other.kind and (finding.subject in theirs or other.subject in mine or not (mine or theirs))

@@ -39,13 +39,13 @@ def _judge_from(connection: Connection, monitor: Monitor, first: date) -> None:
         day: from_bytes(Evidence, text.encode()) for day, text in connection.execute(recent.order_by(days.c.day))
     }
     earlier = select(verdicts).where(verdicts.c.model == monitor.name, verdicts.c.day < first)
-    row = connection.execute(earlier.order_by(verdicts.c.day.desc()).limit(1)).first()
-    previous = Verdict(**row._asdict()) if row else None
-    redo_from = (previous and previous.incident_day) or first
+    rows = connection.execute(earlier.order_by(verdicts.c.day.desc()).limit(LOOK_BACK_DAYS)).all()
+    past = {row.day: Verdict(**row._asdict()) for row in rows}
+    redo_from = (rows[0].incident_day if rows else None) or first
     judged = {}
     for day in history:
         if day >= first:
-            previous, judged[day] = judge(monitor, day, history, previous)
+            past[day], judged[day] = judge(monitor, day, history, past)
     replace_days(connection, monitor.name, "verdict", judged)
 
     connection.execute(incidents.delete().where(incidents.c.model == monitor.name, incidents.c.day >= redo_from))

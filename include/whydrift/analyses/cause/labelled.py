@@ -10,7 +10,7 @@ from whydrift.analyses.cause.labels import Labelled
 from whydrift.analyses.cause.loss import Errors, LossChange, UsualLoss, loss_change, reference_errors
 from whydrift.analyses.cause.outcomes import outcome_results
 from whydrift.analyses.cause.segments import Location, locate, sharpest_bin
-from whydrift.analyses.cause.signal import disbelief, faded_feature
+from whydrift.analyses.cause.signal import disbelief, faded_feature, is_made_up_for
 from whydrift.analyses.cause.surprises import CERTAIN, CLEAR, SUSPICIOUS, WORSE
 from whydrift.analyses.cause.unlabelled import suspect
 from whydrift.analyses.inputs import Change, Survey
@@ -77,7 +77,7 @@ class Inquiry:
     def results(self) -> Results:
         study, results, finding = self.study, Results({"loss_changes": [self._loss_row()]}), None
         if self.change.surprise >= SUSPICIOUS and self.change.material:
-            finding = self._broken() or self._harder() or self._faded() or self._concept() or self._unexplained()
+            finding = self._broken() or self._sound_inputs()
         elif sharpest_bin(study, self.errors, self.survey, 0.01 * study.lesson(UsualLoss).mean) > CLEAR:
             place = self._concept(whole_is_worse=False)
             finding = place and (self._broken() or place)
@@ -121,9 +121,11 @@ class Inquiry:
                 return bool(change.defect) and self.change.surprise >= WORSE
             if change.displacement < BLAME * rise or change.manner in ("root", "follower"):
                 return False
-            return bool(change.defect) or disbelief(impacts, self.errors, change.feature) > (
-                2 if change.manner == "alone" else CLEAR
-            )
+            if change.defect:
+                return True
+            doubt = disbelief(impacts, self.errors, change.feature)
+            # A reversed or replaced column parts from the outcomes too, but in no set direction.
+            return doubt > 2 or doubt < -CLEAR if change.manner == "alone" else doubt > CLEAR
 
         if not (culprits := [change for change in self.survey.changes if is_to_blame(change)]):
             return None
@@ -136,8 +138,13 @@ class Inquiry:
         total = max(sum(change.displacement or 0 for change in culprits), rise)
         suspects = [suspect(c, None if c.displacement is None else c.displacement / total) for c in culprits[:5]]
         tail = "" if first.defect else ", and the outcomes did not move with it"
-        kind = "broken_input" if first.defect else "displaced_input"
-        return self._finding(kind, "data", "now", f": {first.evidence}{tail}.", suspects)
+        return self._finding(first.kind_of_fault, "data", "now", f": {first.evidence}{tail}.", suspects)
+
+    def _sound_inputs(self) -> Finding | None:
+        harder = self._harder()
+        if harder and harder.suspects:
+            return harder
+        return self._faded() or self._concept() or harder or self._unexplained()
 
     def _harder(self) -> Finding | None:
         change, roots = self.change, self.survey.shift.roots
@@ -160,7 +167,7 @@ class Inquiry:
 
     def _faded(self) -> Finding | None:
         survey = self.survey
-        if not survey.impacts or self.change.rate_surprise < WORSE:
+        if not survey.impacts or self.change.surprise < WORSE:
             return None
         fade = faded_feature(
             survey.impacts, self.errors, [name for name in survey.moves if name not in survey.well_linked]
@@ -172,7 +179,7 @@ class Inquiry:
             or fade.gain < BLAME * self.change.squared_rise
         ):
             return None
-        if any(segment.gain > fade.gain for segment in self.location.segments):
+        if any(each.gain > fade.gain and not is_made_up_for(self.errors, each.rows) for each in self.location.segments):
             return None
         evidence = (
             f"{fade.feature} looks as it did but has lost {percent(min(fade.lost, 1))} of its bearing on the outcome, "
@@ -226,4 +233,12 @@ class Inquiry:
         if surprise < WORSE or change.rate_surprise < SUSPICIOUS:
             return None
         urgency: Urgency = "now" if surprise >= CERTAIN else "lasting"
-        return self._finding("unexplained", "unexplained", urgency, f", {LOOK_OUTSIDE}")
+        return self._finding("unexplained", "unexplained", urgency, f"{self._level()}, {LOOK_OUTSIDE}")
+
+    def _level(self) -> str:
+        """A clause on the mean outcome, where it is far from what was expected."""
+        outcomes, expected = self.errors.cases.outcomes, self.errors.expected.outcomes
+        gaps = (outcomes - expected)[:, 0]
+        if outcomes.shape[1] > 1 or abs(gaps.mean()) * len(gaps) ** 0.5 <= CERTAIN * gaps.std():
+            return ""
+        return f". The mean outcome is {figure(outcomes.mean())}, against {figure(expected.mean())} expected"

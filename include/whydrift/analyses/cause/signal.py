@@ -50,5 +50,11 @@ def faded_feature(impacts: Impacts, errors: Errors, candidates: Collection[str])
     return max(fades, key=lambda fade: fade.gain, default=None)
 
 
+def is_made_up_for(errors: Errors, inside: np.ndarray) -> bool:
+    """Whether the outcomes that some rows lost turn up in the others: a bad join deals them anew, but loses none."""
+    lost, left = (np.linalg.norm(each.sum(axis=0)) for each in (errors.residuals[inside], errors.residuals))
+    return bool(lost - left > max(lost / 2, 2 * np.linalg.norm(errors.residuals)))
+
+
 def _deviate(terms: np.ndarray) -> float:
     return float(terms.sum() / (np.sqrt((terms**2).sum()) or np.inf))

@@ -8,8 +8,8 @@ from whydrift.analyses.study import FEWEST_ROWS, Day, Study
 from whydrift.findings import Finding, Movement, Results, Suspect
 from whydrift.scan import Scan
 
-MANY_UNREADABLE = 0.05
-FELT, FELT_BROKEN = 0.15, 0.10  # impacts, in standard deviations of the score
+MANY_UNREADABLE, MANY_ROWS = 0.05, 0.10
+FELT, FELT_BROKEN, GRAVE = 0.15, 0.10, 0.5  # impacts, in standard deviations of the score
 LEANED_ON = 0.02  # share of the model's reliance
 NOTABLE, MAJOR = 0.10, 0.25  # distances, which are close to PSIs
 
@@ -78,7 +78,9 @@ def is_broken(study: Study, change: Change, labelled: bool) -> bool:
     """Whether the inputs alone justify a page. Where labels show no harm, only a lost input still does."""
     if not change.defect:
         return False
-    if change.defect.kind == "null":
+    if change.defect.share < MANY_ROWS:
+        return matters(study, change, GRAVE)
+    if change.defect.is_loss:
         return study.lesson(Reliance).shares.get(change.feature, 1) >= LEANED_ON or matters(study, change, FELT_BROKEN)
     return matters(study, change, 2 * FELT_BROKEN if labelled else FELT_BROKEN)
 
@@ -90,7 +92,7 @@ def input_findings(study: Study, survey: Survey, labelled: bool, blamed: set[str
     for change in broken:
         if not any(rival == finding.suspects[0].feature for rival in change.rivals for finding in findings):
             suspects = (suspect(change), *(suspect(other) for other in broken if other.feature in change.rivals))
-            findings.append(Finding("broken_input", "data", "now", _sentences(study, change), suspects))
+            findings.append(Finding(change.kind_of_fault, "data", "now", _sentences(study, change), suspects))
     rest = [change for change in changes if change not in broken]
     felt = sorted(
         (c for c in rest if matters(study, c) and not c.defect), key=lambda change: change.manner == "follower"
@@ -103,7 +105,8 @@ def input_findings(study: Study, survey: Survey, labelled: bool, blamed: set[str
     elif notable := [change for change in rest if change.defect or change.distance >= NOTABLE]:
         notable.sort(key=lambda change: (not change.defect, -change.distance))
         others = f" Also moved: {listed([change.feature for change in notable[1:]])}." if notable[1:] else ""
-        summary = f"Drift with little effect on the predictions: {notable[0].evidence}.{others}"
+        opening = "A fault in few rows" if matters(study, notable[0]) else "Drift with little effect on the predictions"
+        summary = f"{opening}: {notable[0].evidence}.{others}"
         findings.append(Finding("drift", "none", "never", summary, (suspect(notable[0]),)))
     return findings
 

@@ -11,7 +11,7 @@ from whydrift.analyses.phrases import figure, listed, percent, quoted
 from whydrift.analyses.study import Study
 from whydrift.analyses.usual import FEWEST_PERIOD_ROWS, Periods
 from whydrift.rows import categories, numbers
-from whydrift.scan import Scan
+from whydrift.scan import KEY, Scan
 from whydrift.scan.bins import Bins, CategoryBins, number_text
 from whydrift.stored import Array
 
@@ -25,6 +25,8 @@ _LEVELS = np.linspace(0.02, 0.98, 49)
 class Defect:
     kind: Literal["null", "unseen", "stuck", "range", "unit", "link"]
     evidence: str
+    share: float = 1.0  # of the rows that bear it
+    is_loss: bool = False  # whether those rows no longer say anything
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ class Norm:
         if rows < FEWEST_PERIOD_ROWS:
             return None
         if self.nulls.passed_by(share := tally.nulls / rows, rows):
-            return Defect("null", f"{name} is null in {percent(share)} of rows, usually {percent(self.nulls.usual)}")
+            evidence = f"{name} is null in {percent(share)} of rows, usually {percent(self.nulls.usual)}"
+            return Defect("null", evidence, share - self.nulls.usual, is_loss=True)
         if isinstance(bins, CategoryBins):
             if not bins.open_ended or self.novel.highest < 0.5:
                 return self._unseen(scan, name, bins) or self._stuck(scan, name, bins, moved)
@@ -98,10 +101,15 @@ class Norm:
         if not self.novel.passed_by(share, scan.row_count) or (bins.open_ended and not self.novel.usual):
             return None
         codes, names = categories(scan.sample.rows, name)
+        # Copies of a row count once: a party of fifty from a new country is one new thing.
+        codes = codes[np.unique(numbers(scan.sample.rows, KEY), return_index=True)[1]]
         counts = np.bincount(codes, minlength=len(names) + 1) * (bins.level_of(names) == -1)
+        if not self.novel.passed_by(counts.sum() / len(codes), scan.row_count):
+            return None
         examples = [quoted(names[code].as_py()) for code in np.argsort(-counts, kind="stable")[:3] if counts[code] > 1]
         such_as = f", such as {listed(examples)}" if examples else ""
-        return Defect("unseen", f"{name} has values that the reference never had in {percent(share)} of rows{such_as}")
+        evidence = f"{name} has values that the reference never had in {percent(share)} of rows{such_as}"
+        return Defect("unseen", evidence, share)
 
     def _stuck(self, scan: Scan, name: str, bins: Bins, moved: bool) -> Defect | None:
         # Sorting the column is the cost here, and on a full day a stuck value would have moved the bins.
@@ -116,7 +124,8 @@ class Norm:
         if not odd or not self.one_value.passed_by(gain, len(values)):
             return None
         text = quoted(bins.levels["name"][int(value)].as_py()) if isinstance(bins, CategoryBins) else number_text(value)
-        return Defect("stuck", f"{name} is {text} in {percent(share)} of rows, usually {percent(usual)}")
+        evidence = f"{name} is {text} in {percent(share)} of rows, usually {percent(usual)}"
+        return Defect("stuck", evidence, gain, is_loss=gain > 0.9 and not isinstance(bins, CategoryBins))
 
     def _unit(self, scan: Scan, name: str) -> Defect | None:
         """Every quantile is the reference's times one factor, which no shift can imitate."""
@@ -143,6 +152,7 @@ class Norm:
             "range",
             f"{name} is far outside its range of {figure(minimum)} to {figure(maximum)} in {percent(share)} of rows, "
             f"at about {figure(np.sort(far)[len(far) // 2])}",
+            share,
         )
 
 

@@ -18,6 +18,8 @@ from whydrift.rows import numbers
 from whydrift.scan import Scan
 from whydrift.scan.bins import CategoryBins
 
+FAR = 0.25
+
 
 @dataclass(frozen=True)
 class Change:
@@ -34,6 +36,11 @@ class Change:
     displacement: float | None  # the mean square by which it moved the scores; None where there are none
     defect: Defect | None = None
     rivals: tuple[str, ...] = ()  # features that fit the same evidence as well
+
+    @property
+    def kind_of_fault(self) -> str:
+        """Values that were moved, rather than replaced, may also have crawled there."""
+        return "broken_input" if self.defect and self.defect.kind not in ("unit", "range") else "displaced_input"
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,7 @@ def survey_inputs(study: Study, day: Day, scan: Scan) -> Survey:
     weights = shift.weights(study.reference_positions) if shift.roots else None
     reweighted = None if weights is None else (study.reference_positions, weights)
     unlinkable = {*defects, *shift.alone, *(root.feature for root in shift.roots if root.backing <= CLEAR)}
+    unlinkable |= {name for name in names if moves[name].distance > FAR}  # its bins no longer resolve it
     lost, well_linked = study.lesson(Links).lost(positions, unlinkable, reweighted)
 
     impacts = Impacts.of(study, scan.sample.rows, {*moved, *defects})
