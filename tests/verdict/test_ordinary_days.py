@@ -33,6 +33,18 @@ def test_a_feature_that_is_constant_within_each_day(tmp_path):
     assert table(tmp_path, "feature_drift", 28).set_index("feature").band["weekday"] == "major"
 
 
+def test_a_new_month_is_no_fault(tmp_path):
+    log = log_of([600] * 34)
+    log = log.assign(month=np.where(log.day < 31, "January", "February"), day_of_month=log.day % 31 + 1)
+    assert not {verdict.action for verdict in judge(tmp_path, log, 28, ["month", "day_of_month"])} & PAGES
+
+
+def test_a_few_lost_values_are_watched_and_many_page(tmp_path):
+    log = log_of([2000] * 9)
+    log["x1"] = log.x1.mask(np.random.default_rng(3).random(len(log)) < log.day.map({7: 0.05, 8: 0.4}))
+    assert [verdict.action for verdict in judge(tmp_path, log, 7)] == ["watch", "fix_data"]
+
+
 def test_a_tiny_shift_on_a_huge_day(tmp_path):
     log = log_of([50_000] * 4 + [1_000_000])
     log["x1"] += 0.01 * (log.day == 4)

@@ -113,3 +113,8 @@ def test_a_spike_a_step_and_an_idle_crawl_do_not(seed):
         verdicts, tables = moving(levels, seed, matters)
         assert "R" not in actions(verdicts)
         assert tables[number_seen]["feature_trends"][0]["trend"] == shape
+
+
+def test_a_problem_that_outlasts_the_look_back_keeps_its_first_day():
+    verdicts, _ = judged(map(evidence, ".." + "d" * 100))
+    assert {verdict.since for verdict in verdicts[2:]} == {day(2)}

@@ -11,8 +11,9 @@ from whydrift.monitor import Monitor
 from whydrift.verdict.incidents import follow_incident
 from whydrift.verdict.records import LOOK_BACK_DAYS, Evidence, Verdict
 from whydrift.verdict.trends import Trend, crawl_findings, trends_on
-from whydrift.verdict.weighing import Weighed, weigh
+from whydrift.verdict.weighing import LULL_DAYS, Weighed, weigh
 
+EDGE = LOOK_BACK_DAYS - 1 - LULL_DAYS
 ADVICE: dict[Action, str] = {
     "fix_data": "Fix the input at its source, and do not retrain on these rows.",
     "retrain": "Retrain on recent rows.",
@@ -38,6 +39,15 @@ def judge(
     weighed = [replace(w, since=began[w.finding.subject or ""]) if w.finding.kind == "crawl" else w for w in weighed]
     weighed.sort(key=lambda each: each.precedence)
     lead = next((each for each in weighed if not each.muted), None)
+
+    if (
+        lead
+        and previous
+        and previous.since
+        and previous.cause == lead.finding.cause
+        and (day - lead.since).days >= EDGE
+    ):
+        lead = replace(lead, since=min(lead.since, previous.since))  # it began before the look-back
 
     action: Action = lead.action if lead else "ok" if today.judged else "no_data"
     opened, state = follow_incident(monitor, day, action, recent, past)

@@ -56,6 +56,7 @@ class Norm:
     values: Array  # the reference's commonest values, as `_values` gives them, ascending
     shares: Array
     quantiles: Array
+    is_daily: bool | None  # whether most days have one value, as the month has; None for a reference without days
 
     @classmethod
     def fit(cls, rows: pa.Table, name: str, bins: Bins, days: Periods) -> "Norm":
@@ -79,6 +80,7 @@ class Norm:
             distinct,
             shares,
             np.quantile(finite, _LEVELS) if len(finite) else np.zeros(0),
+            bool(2 * sum((values[day] == values[day[0]]).all() for day in days) > len(days)) if len(days) else None,
         )
 
     def defect(self, scan: Scan, name: str, bins: Bins, moved: bool) -> Defect | None:
@@ -89,6 +91,10 @@ class Norm:
         if self.nulls.passed_by(share := tally.nulls / rows, rows):
             evidence = f"{name} is null in {percent(share)} of rows, usually {percent(self.nulls.usual)}"
             return Defect("null", evidence, share - self.nulls.usual, is_loss=True)
+        if self.is_daily:  # a new month is no fault, and its range says nothing of the next
+            if isinstance(bins, CategoryBins) or len(self.values) <= 12:
+                return None
+            return self._far(scan, name, bins.minimum, bins.maximum)
         if isinstance(bins, CategoryBins):
             if not bins.open_ended or self.novel.highest < 0.5:
                 return self._unseen(scan, name, bins) or self._stuck(scan, name, bins, moved)
@@ -121,7 +127,8 @@ class Norm:
         if value == -1 and isinstance(bins, CategoryBins):
             return None
         odd = usual <= RARE_VALUE * share or (share > 0.99 and usual < 0.9)
-        if not odd or not self.one_value.passed_by(gain, len(values)):
+        may_be_daily = self.is_daily is None and share > 0.99 and usual > 1 / 50
+        if may_be_daily or not odd or not self.one_value.passed_by(gain, len(values)):
             return None
         text = quoted(bins.levels["name"][int(value)].as_py()) if isinstance(bins, CategoryBins) else number_text(value)
         evidence = f"{name} is {text} in {percent(share)} of rows, usually {percent(usual)}"
@@ -158,7 +165,7 @@ class Norm:
 
 @dataclass(frozen=True)
 class Norms:
-    name: ClassVar[str] = "norms/1"
+    name: ClassVar[str] = "norms/2"
     by_column: dict[str, Norm]
 
     @classmethod

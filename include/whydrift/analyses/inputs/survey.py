@@ -81,7 +81,8 @@ def survey_inputs(study: Study, day: Day, scan: Scan) -> Survey:
     weights = shift.weights(study.reference_positions) if shift.roots else None
     reweighted = None if weights is None else (study.reference_positions, weights)
     unlinkable = {*defects, *shift.alone, *(root.feature for root in shift.roots if root.backing <= CLEAR)}
-    unlinkable |= {name for name in names if moves[name].distance > FAR}  # its bins no longer resolve it
+    # Bins no longer resolve a feature that moved far, and one with a value a day goes with the others by chance.
+    unlinkable |= {name for name in names if moves[name].distance > FAR or norms[name].is_daily}
     lost, well_linked = study.lesson(Links).lost(positions, unlinkable, reweighted)
 
     impacts = Impacts.of(study, scan.sample.rows, {*moved, *defects})
