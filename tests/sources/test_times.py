@@ -4,7 +4,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from tests.sources.logs import january, read, store
+from tests.sources.logs import january, read, store, values
 from whydrift.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.rows import NUMERIC, Problem
@@ -99,3 +99,14 @@ def test_a_column_with_no_time_in_it_is_a_mistake(stored):
         counts(source, january(1))
     with pytest.raises(WhydriftError, match="no column `when`"):
         counts(source, january(1), timestamp="when")
+
+
+@pytest.mark.parametrize(
+    ("form", "second_of_january"), [(None, None), ("%d/%m/%Y %H:%M", 1), ("%m/%d/%Y", 31), ("%Y%m%d", None)]
+)
+def test_a_date_among_the_features_may_be_spelt_as_a_time_may(tmp_path, form, second_of_january):
+    spellings = ["1970-01-14", "1970/01/14", "14.01.1970", "14/01/1970", "1/14/1970", "14 Jan 1970", "Jan 14, 1970"]
+    pd.DataFrame({"ts": "2024-01-01", "x": [*spellings, "02/01/1970", "soon", "2.5"]}).to_csv(tmp_path / "log.csv")
+    (rows,) = read(tmp_path / "log.csv", {"x": NUMERIC}, january(1), timestamp_format=form).values()
+    assert values(rows, "x") == [13] * len(spellings) + [second_of_january, None, 2.5]
+    assert [problem.count for problem in rows.problems] == [1 if second_of_january else 2]

@@ -78,6 +78,8 @@ class Decoder:
             elif name in present:
                 values = whole(stored[name])
                 typed = read_column(values, column)
+                if column.kind == "numeric":
+                    typed = self.calendar.clock.with_dates(values, typed)
             else:
                 values = pa.nulls(len(stored), pa.float64())
                 typed = read_column(values, column if column.kind == "categorical" else NUMERIC)

@@ -1,6 +1,7 @@
 """Read times, however they are stored, as the wall clock of the monitor's time zone."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.errors import WhydriftError
-from whydrift.sources.values import matches, only, to_numbers, to_text
+from whydrift.sources.values import Typed, matches, only, to_numbers, to_text
 
 WALL_CLOCK = pa.timestamp("us")
 EPOCH_SECONDS = (10**8, 10**10)  # 1973 to 2286: in that span the size of a number shows its unit
@@ -54,6 +55,22 @@ class Clock:
                 continue
         encoded = text.dictionary_encode()
         return self._from_text(pc.utf8_trim_whitespace(encoded.dictionary)).take(encoded.indices)
+
+    def with_dates(self, stored: pa.Array, typed: Typed) -> Typed:
+        """A numeric feature, with the dates that a spreadsheet respelt. `format` gives the order of 01/09/2018."""
+        if typed.unreadable is None or not typed.unreadable.any():
+            return typed
+        encoded = only(to_text(stored), typed.unreadable).dictionary_encode()
+        text = pc.utf8_trim_whitespace(encoded.dictionary)
+        dated = matches(text, "|".join(f"(?:{form})" for form in (_YEAR_FIRST, _YEAR_LAST, _DOTTED, _NAMED_MONTH)))
+        order = re.search(r"^%([dm])\W%[dm]", self.format or "")
+        if not order:
+            dated &= ~date_orders(text)[2]
+        if not dated.any():
+            return typed
+        clock = replace(self, timezone="UTC", format=None, day_first=order[1] == "d" if order else None)
+        days = to_numbers(clock._from_text(only(text, dated)).take(encoded.indices)).values.to_numpy()
+        return Typed(pa.array(np.where(typed.unreadable, days, typed.values)), typed.unreadable & np.isnan(days))
 
     def _from_numbers(self, numbers: np.ndarray) -> pa.Array:
         """Time since 1970 in the unit that its size implies, 20240131, or a spreadsheet's count of days."""
