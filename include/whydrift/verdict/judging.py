@@ -13,7 +13,7 @@ from whydrift.verdict.records import LOOK_BACK_DAYS, Evidence, Verdict
 from whydrift.verdict.trends import Trend, crawl_findings, trends_on
 from whydrift.verdict.weighing import LULL_DAYS, Weighed, weigh
 
-EDGE = LOOK_BACK_DAYS - 1 - LULL_DAYS
+EDGE = LOOK_BACK_DAYS - 1 - LULL_DAYS  # a finding this old may have begun before the days that are looked at
 ADVICE: dict[Action, str] = {
     "fix_data": "Fix the input at its source, and do not retrain on these rows.",
     "retrain": "Retrain on recent rows.",
@@ -40,14 +40,8 @@ def judge(
     weighed.sort(key=lambda each: each.precedence)
     lead = next((each for each in weighed if not each.muted), None)
 
-    if (
-        lead
-        and previous
-        and previous.since
-        and previous.cause == lead.finding.cause
-        and (day - lead.since).days >= EDGE
-    ):
-        lead = replace(lead, since=min(lead.since, previous.since))  # it began before the look-back
+    if lead and previous and previous.cause == lead.finding.cause and (day - lead.since).days >= EDGE:
+        lead = replace(lead, since=min(lead.since, previous.since or day))
 
     action: Action = lead.action if lead else "ok" if today.judged else "no_data"
     opened, state = follow_incident(monitor, day, action, recent, past)

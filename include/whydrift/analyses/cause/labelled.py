@@ -12,9 +12,10 @@ from whydrift.analyses.cause.outcomes import outcome_results
 from whydrift.analyses.cause.segments import Location, locate, sharpest_bin
 from whydrift.analyses.cause.signal import disbelief, faded_feature, is_made_up_for
 from whydrift.analyses.cause.surprises import CERTAIN, CLEAR, SUSPICIOUS, WORSE
-from whydrift.analyses.cause.unlabelled import suspect
+from whydrift.analyses.cause.unlabelled import matters, suspect
 from whydrift.analyses.inputs import Change, Survey
 from whydrift.analyses.learning.expectation import Expectation
+from whydrift.analyses.learning.surrogate import Reliance
 from whydrift.analyses.performance import ReferencePerformance, metrics_of
 from whydrift.analyses.phrases import LOOK_OUTSIDE, figure, listed, percent
 from whydrift.analyses.study import Study
@@ -56,8 +57,21 @@ class Inquiry:
 
     @cached_property
     def change(self) -> LossChange:
-        drift = self._reweighted[-1][1] - self._reweighted[0][1] if self.survey.shift.roots else 0.0
-        return loss_change(self.study, self.labelled, self.errors, self.weekday, drift)
+        """Reweighting the reference shows what the error model underrates, and stands in where it was misled."""
+        harder, misjudged = np.subtract(self._reweighted[-1], self._reweighted[0])
+        if self._is_misled:
+            usual = self.study.lesson(UsualLoss)
+            foreseen = np.minimum(self.errors.expected.losses, usual.cap).mean()
+            misjudged = harder - (foreseen - usual.loss.centres[self.weekday] + usual.excess.centres[self.weekday])
+        return loss_change(self.study, self.labelled, self.errors, self.weekday, float(misjudged))
+
+    @property
+    def _is_misled(self) -> bool:
+        """Whether the expected losses were worked out from an input that is broken, or from scores that it moved."""
+        read = self.study.lesson(Expectation).feature_names
+        return any(
+            change.defect and (change.feature in read or matters(self.study, change)) for change in self.survey.changes
+        )
 
     @cached_property
     def location(self) -> Location:
@@ -116,10 +130,10 @@ class Inquiry:
     def _broken(self) -> Finding | None:
         rise, impacts = self.change.squared_rise, self.survey.impacts
 
-        def is_to_blame(change: Change) -> bool:
+        def is_to_blame(change: Change, part: float) -> bool:
             if change.displacement is None or impacts is None:
                 return bool(change.defect) and self.change.surprise >= WORSE
-            if change.displacement < BLAME * rise or change.manner in ("root", "follower"):
+            if change.displacement < part * rise or change.manner in ("root", "follower"):
                 return False
             if change.defect:
                 return True
@@ -127,8 +141,12 @@ class Inquiry:
             # A reversed or replaced column parts from the outcomes too, but in no set direction.
             return doubt > 2 or doubt < -CLEAR if change.manner == "alone" else doubt > CLEAR
 
-        if not (culprits := [change for change in self.survey.changes if is_to_blame(change)]):
+        if not any(is_to_blame(change, BLAME) for change in self.survey.changes):
             return None
+        culprits = [change for change in self.survey.changes if is_to_blame(change, BLAME / 2)]
+        # Two inputs that changed at once share the surrogate's credit, so what the model leaned on before counts too.
+        shares = self.study.lesson(Reliance).shares
+        culprits.sort(key=lambda change: -(change.displacement or 0) * (shares.get(change.feature, 0) + 0.02) ** 0.5)
         first = culprits[0]
         if not first.defect and self.change.rate_surprise < WORSE and self.change.surprise < WORSE:
             return None
@@ -219,7 +237,8 @@ class Inquiry:
                 suspects.setdefault(condition.column, Suspect(condition.column, places[-1], row["loss_share"]))
         if named and not (diffuse and location.gain > 1.5 * sum(segment.gain for segment in segments)):
             share = percent(self._segment_rows[0]["loss_share"])
-            text = f". The same inputs now lead to other outcomes: {places[0]}, which is {share} of the extra loss."
+            part = f", which is {share} of the extra loss" if whole_is_worse else ""
+            text = f". The same inputs now lead to other outcomes: {places[0]}{part}."
             ranked = suspects | {name: each for name, each in modelled.items() if name not in suspects}
         else:
             place = f": {places[0]}" if places else ""

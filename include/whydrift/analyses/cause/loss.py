@@ -98,12 +98,12 @@ class LossChange:
         return self.rise - self.rate
 
 
-def loss_change(study: Study, labelled: Labelled, errors: Errors, weekday: int, drift_in_excess: float) -> LossChange:
-    """`drift_in_excess` is what the change of population adds to the excess, which the error model alone underrates."""
+def loss_change(study: Study, labelled: Labelled, errors: Errors, weekday: int, misjudged: float) -> LossChange:
+    """`misjudged` is what the day's inputs add to the excess through no fault of the model: it counts as mix."""
     usual, cases = study.lesson(UsualLoss), errors.cases
     losses, rows = np.minimum(cases.losses, usual.cap), len(cases)
     doubt = float(losses.mean()) * (1 - labelled.discount)
-    mean, excess = float(losses.mean()) - doubt, float(errors.excess.mean()) - doubt - drift_in_excess
+    mean, excess = float(losses.mean()) - doubt, float(errors.excess.mean()) - doubt - misjudged
     # Losses are skewed: a day with a high mean also has a high variance, and ignoring that overstates the surprise.
     inflation = min(max(mean / usual.mean, 1.0), 2.0) ** 0.5 if usual.mean else 1.0
     sampling = usual.variance * inflation / rows

@@ -46,6 +46,10 @@ class Impacts:
     def probe(self, rows: pa.Table, surrogate: Surrogate | None = None, most: int = CLOSE_ROWS) -> Probe:
         return Probe(surrogate or self._close.surrogate, self.task, self.study.reference.plan, rows[:most])
 
+    def reliance(self, name: str) -> float:
+        """Near-copies stand in for each other in the reference, so today's rows may show more."""
+        return max(self.study.lesson(Reliance).by_feature[name], self._close.reliance(name))
+
     def displacement(self, name: str, probe: Probe | None = None) -> np.ndarray:
         probe = probe or (self._close if name in self.changed else self._quiet)
         if not probe.uses(name):

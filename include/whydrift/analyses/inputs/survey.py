@@ -11,7 +11,7 @@ from whydrift.analyses.inputs.habits import Habits, Move, distance
 from whydrift.analyses.inputs.impact import Impacts
 from whydrift.analyses.inputs.links import Links
 from whydrift.analyses.inputs.population import CLEAR, Shift, explain_shift
-from whydrift.analyses.learning.surrogate import Reliance, mean_square
+from whydrift.analyses.learning.surrogate import mean_square
 from whydrift.analyses.phrases import figure, percent, quoted
 from whydrift.analyses.study import Day, Study
 from whydrift.rows import numbers
@@ -85,7 +85,8 @@ def survey_inputs(study: Study, day: Day, scan: Scan) -> Survey:
     unlinkable |= {name for name in names if moves[name].distance > FAR or norms[name].is_daily}
     lost, well_linked = study.lesson(Links).lost(positions, unlinkable, reweighted)
 
-    impacts = Impacts.of(study, scan.sample.rows, {*moved, *defects})
+    unlinked = [link.feature for group in lost for link in group]
+    impacts = Impacts.of(study, scan.sample.rows, {*moved, *defects, *unlinked})
     displacements = {name: mean_square(impacts.displacement(name)) for name in names} if impacts else {}
     backing = {root.feature: root.backing for root in shift.roots}
     changes = {}
@@ -100,11 +101,10 @@ def survey_inputs(study: Study, day: Day, scan: Scan) -> Survey:
             elif name in backing:
                 change = replace(change, manner="root" if backing[name] > CLEAR else "unclear")
         changes[name] = change
-    reliance = study.lesson(Reliance).by_feature
     for group in lost:
         for link in group:
             if impacts:
-                displacements[link.feature] += min(1 - link.kept, 2) * reliance[link.feature]
+                displacements[link.feature] += min(1 - link.kept, 2) * impacts.reliance(link.feature)
             rivals = tuple(other.feature for other in group if other is not link)
             changes[link.feature] = Change(
                 link.feature,
