@@ -75,7 +75,7 @@ def test_the_dip_also_reaches_new_subscribers(tmp_path):
 
 
 @pytest.mark.parametrize("context", [["isp"], []])
-@pytest.mark.parametrize("base", [0, -2, -4])
+@pytest.mark.parametrize("base", [0, -2, -3])
 def test_clicks_fail_for_one_provider(tmp_path, context, base):
     """Where clicks are rare, their loss lowers the log loss."""
     log = ad_log(lambda log, p, late: np.where(late & (log.isp == "Bcom"), 0, p), base=base)

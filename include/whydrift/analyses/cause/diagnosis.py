@@ -39,7 +39,8 @@ def _examine_loss(study: Study, day: Day, scan: Scan, survey: Survey) -> Results
         return Results(notes=["The reference has too few scored and labelled rows, so only the inputs were judged."])
     labelled, share = comparable_cases(study, task, scan), percent(scan.labelled_count / scan.row_count)
     if len(labelled.cases) < FEWEST_ROWS:
-        return Results(notes=[f"Only the inputs were judged: {share} of rows have labels, too few or too one-sided."])
+        lack = f"{share} of rows have labels, too few or too one-sided" if scan.labelled_count else "no row has a label"
+        return Results(notes=[f"Only the inputs were judged: {lack}."])
     results = Inquiry(study, task, scan, labelled, survey, day.date.weekday()).results()
     # A model that passes only by the benefit of the doubt has not been seen to cope.
     results.labelled = labelled.discount > 0.8 or bool(results.findings)

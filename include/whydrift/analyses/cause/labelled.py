@@ -239,7 +239,9 @@ class Inquiry:
             share = percent(self._segment_rows[0]["loss_share"])
             part = f", which is {share} of the extra loss" if whole_is_worse else ""
             text = f". The same inputs now lead to other outcomes: {places[0]}{part}."
-            ranked = suspects | {name: each for name, each in modelled.items() if name not in suspects}
+            ranked = suspects | {
+                name: each for name, each in modelled.items() if name not in suspects and (each.share or 0) > 1 / 3
+            }
         else:
             place = f": {places[0]}" if places else ""
             text = f". The outcome now depends differently on {listed(list(modelled))}{place}."

@@ -105,8 +105,9 @@ def input_findings(study: Study, survey: Survey, labelled: bool, blamed: set[str
     elif notable := [change for change in rest if change.defect or change.distance >= NOTABLE]:
         notable.sort(key=lambda change: (not change.defect, -change.distance))
         others = f" Also moved: {listed([change.feature for change in notable[1:]])}." if notable[1:] else ""
-        small = matters(study, notable[0])
-        opening = "A fault too small to act on" if small else "Drift with little effect on the predictions"
+        opening = "Slight drift" if notable[0].displacement is None else "Drift with little effect on the predictions"
+        if matters(study, notable[0]):
+            opening = "A fault too small to act on"
         summary = f"{opening}: {notable[0].evidence}.{others}"
         findings.append(Finding("drift", "none", "never", summary, (suspect(notable[0]),)))
     return findings

@@ -128,7 +128,9 @@ class Norm:
             return None
         odd = usual <= RARE_VALUE * share or (share > 0.99 and usual < 0.9)
         may_be_daily = self.is_daily is None and share > 0.99 and usual > 1 / 50
-        if may_be_daily or not odd or not self.one_value.passed_by(gain, len(values)):
+        # Some columns, such as the hour's weather, always come in lumps.
+        may_be_lump = self.one_value.highest > 0.15 and gain < 0.5
+        if may_be_daily or may_be_lump or not odd or not self.one_value.passed_by(gain, len(values)):
             return None
         text = quoted(bins.levels["name"][int(value)].as_py()) if isinstance(bins, CategoryBins) else number_text(value)
         evidence = f"{name} is {text} in {percent(share)} of rows, usually {percent(usual)}"
@@ -143,9 +145,12 @@ class Norm:
         factor = float(np.median(today[usual != 0] / usual[usual != 0]))
         if factor <= 0 or 0.75 < factor < 1.33:
             return None
-        if factor * 0.15 * np.abs(usual - np.median(usual)).mean() < np.abs(today - factor * usual).mean():
+        # The further the factor is from 1, the less the day's own shape has to agree.
+        tolerance = 0.15 if 0.2 < factor < 5 else 0.6
+        if factor * tolerance * np.abs(usual - np.median(usual)).mean() < np.abs(today - factor * usual).mean():
             return None
-        return Defect("unit", f"{name} is {figure(factor)} times its usual size throughout, as if its unit had changed")
+        rounded = figure(float(f"{factor:.2g}"))
+        return Defect("unit", f"{name} is about {rounded} times its usual size, as if its unit had changed")
 
     def _far(self, scan: Scan, name: str, minimum: float, maximum: float) -> Defect | None:
         """Outside the reference's range by more than the range is wide. A season does not go that far."""

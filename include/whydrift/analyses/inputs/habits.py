@@ -57,6 +57,7 @@ class Level:
 @dataclass(frozen=True)
 class Move:
     distance: float  # beyond sampling error
+    real: float  # the part of the whole distance that this is
     unusual: bool
     shift: float
     spread: float
@@ -90,6 +91,7 @@ class Habit:
         scale, freedom = 1 / usual.sum() + 1 / today.sum(), max(int(np.count_nonzero(usual + today)) - 1, 1)
         apart = float(distance(usual, today))
         excess = max(apart - freedom * scale, 0.0)
+        real = excess / apart if excess else 0.0
         # A distance is a squared deviation, so that an ordinary day's is its variance.
         reach = stdtrit(self.periods - 1, chance / 2) ** 2 * self.wander if self.periods else 0.0
         least = LEAST_DISTANCE if self.periods else LEAST_DISTANCE_UNDATED
@@ -102,8 +104,8 @@ class Habit:
                 shift = mean - float(level.usual.centres[weekday])
                 surprise = level.usual.surprise(mean, 1 / len(known), weekday)
                 unusual |= abs(shift) > LEAST_SHIFT and abs(surprise) > SHIFT_SURPRISE and excess > least
-                return Move(excess, bool(unusual), shift, level.usual.spread(1 / len(known)))
-        return Move(excess, bool(unusual), excess**0.5, float(self.wander + scale * freedom**0.5) ** 0.5)
+                return Move(excess, real, bool(unusual), shift, level.usual.spread(1 / len(known)))
+        return Move(excess, real, bool(unusual), excess**0.5, float(self.wander + scale * freedom**0.5) ** 0.5)
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,11 @@ def survey_inputs(study: Study, day: Day, scan: Scan) -> Survey:
 
     unlinked = [link.feature for group in lost for link in group]
     impacts = Impacts.of(study, scan.sample.rows, {*moved, *defects, *unlinked})
-    displacements = {name: mean_square(impacts.displacement(name)) for name in names} if impacts else {}
+    # Sampling alone displaces the scores a little, most of all through the features that matter most.
+    real = {name: 1.0 if name in defects else moves[name].real for name in names}
+    displacements = {
+        name: part and part * mean_square(impacts.displacement(name)) for name, part in real.items() if impacts
+    }
     backing = {root.feature: root.backing for root in shift.roots}
     changes = {}
     for name in dict.fromkeys([*defects, *moved]):
