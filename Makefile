@@ -21,7 +21,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 airflow: .venv/installed | .demo/monitors
-	$(BIN)/python -m whydrift.airflow.local .demo
+	$(BIN)/python -m whydrift.demo.serving .demo
 
 compose: .env
 	docker compose up --build --wait

@@ -3,6 +3,9 @@ import sys
 
 import pytest
 
+from whydrift.demo.serving import offer_again
+from whydrift.demo.story import warehouse_url
+
 
 def test_the_tour_finds_both_planted_faults_through_the_dag(whydrift, tmp_path):
     pytest.importorskip("airflow.sdk", reason="Airflow is not installed")
@@ -24,6 +27,11 @@ def test_the_tour_finds_both_planted_faults_through_the_dag(whydrift, tmp_path):
     assert '"JFK"' in conditions
     assert '"hour"' in conditions
     assert query("SELECT day FROM retrain_requests").fetchall() == [("2013-11-21",)]
+
+    unannounced = "SELECT state FROM retrain_requests WHERE announced_at IS NULL"
+    assert query(unannounced).fetchall() == []
+    offer_again(warehouse_url(tmp_path / ".demo"))  # as `make airflow` does
+    assert query(unannounced).fetchall() == [("requested",)]
 
 
 def test_it_runs_twice_and_without_airflow(whydrift, monkeypatch):

@@ -11,9 +11,18 @@ from whydrift.airflow.local import LocalAirflow, monitoring
 from whydrift.airflow.names import dag_id, report_path
 from whydrift.demo.story import LIVE, NAME, warehouse_url
 from whydrift.errors import WhydriftError
+from whydrift.retraining import retrain_requests, update_request
+
+
+def offer_again(warehouse: str) -> None:
+    """The tour announced its request in an Airflow of its own, where no DAG was listening."""
+    for request in retrain_requests(NAME, warehouse=warehouse):
+        if request.state == "requested":
+            update_request(request, "requested", warehouse=warehouse)
 
 
 def serve(folder: Path, checkout: Path, port: int) -> None:
+    offer_again(warehouse_url(folder))
     settings = monitoring(folder / "monitors", warehouse_url(folder)) | {
         "AIRFLOW__CORE__DAGS_FOLDER": str(checkout / "dags"),
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(checkout / "plugins"),
