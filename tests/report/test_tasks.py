@@ -61,6 +61,11 @@ def test_each_task_has_its_own_metric_and_panels(log, report_of, visit, task):
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
+def test_drift_that_every_day_has_is_called_usual(log, report_of, visit):
+    weather = np.random.default_rng(1).normal(size=14).repeat(ROWS_A_DAY)
+    expect(visit(report_of(log.assign(d=weather))).locator(".tiles")).to_contain_text("1 major; all as usual")
+
+
 def test_a_day_without_labels_shows_no_measured_figure(log, report_of, visit):
     page = visit(report_of(log.assign(label=log["label"].mask(log["at"] == LAST))))
     expect(page.locator(".tiles")).to_contain_text("no labels")

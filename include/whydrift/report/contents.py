@@ -16,7 +16,8 @@ from whydrift.report.wording import counted, figure, metric_title, percent
 from whydrift.tasks import TASKS, Supervised
 from whydrift.verdict import Incident
 
-# The sections that follow the features, by title.
+# By title. A task's own sections go before the features, and the others follow them.
+LEADING = ("Clusters", "Projection")
 SECTIONS = {
     "Clusters": [structure.clusters],
     "Projection": [structure.projection],
@@ -69,6 +70,14 @@ class Contents:
             data,
         )
 
+    @property
+    def leading(self) -> list[str]:
+        return [title for title in self.sections if title in LEADING]
+
+    @property
+    def following(self) -> list[str]:
+        return [title for title in self.sections if title not in LEADING]
+
     def position_of(self, feature: str) -> int | None:
         """None for a column that has no row in the heat map, such as one of `context`."""
         return next((place for place, each in enumerate(self.data["features"]) if each["name"] == feature), None)
@@ -80,6 +89,8 @@ def _tiles(history: History) -> Iterator[Tile]:
     bands = Counter(row["band"] for row in features)
     words = {"major": "major", "moderate": "moderate", None: "not computed"}
     note = ", ".join(f"{bands[band]} {word}" for band, word in words.items() if bands[band]) or "all stable"
+    if usual := sum(row["unusual"] is False for row in features if row["band"] in ("major", "moderate")):
+        note += f"; {'all' if usual == bands['major'] + bands['moderate'] else usual} as usual"
     drifted = f"{bands['major'] + bands['moderate']} of {len(features)}" if bands[None] < len(features) else None
     yield Tile("Drifted features", drifted, note)
     about = history.about

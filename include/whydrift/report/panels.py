@@ -13,7 +13,7 @@ TOP_FEATURES, MOST_WEEKS, MOST_ROWS, MOST_VERSIONS = 10, 13, 20, 4
 MINOR_SHARE = 0.02  # below it, ranks change by chance
 IMPORTANCE_BASES = {
     "labels": "From a model refitted on the labelled rows.",
-    "score": "From a surrogate of the score, since there are too few labels.",
+    "score": "From a surrogate of the score, since the labels were too few or showed nothing.",
     "supplied": "As supplied by the model's owners.",
     "coefficients": "From the supplied coefficients.",
 }

@@ -54,7 +54,7 @@ def _components(history: History, method: str) -> Iterator[Panel]:
         (
             row["component"],
             _names(row["features"]) + (f"; moved: {_names(row['moved_features'])}" if row["unusual"] else ""),
-            f"{percent(row['reference_explained_share'])} → {percent(row['explained_share'])}",
+            f"{percent(row['reference_explained_share'])}\u00a0→\u00a0{percent(row['explained_share'])}",
             _flagged(row, _fixed(row["cosine"], 3)),
         )
         for row in _of(history.today("components"), method)
@@ -98,7 +98,7 @@ def clusters(history: History) -> Iterator[Panel]:
     found = sorted(history.today("clusters"), key=lambda row: row["change"] is None)
     if not found:
         return
-    titles = ["Cluster", "Change", ">Rows", ">Silhouette", ">Moved (radii)", ">Stability", "Moved by"]
+    titles = ["Cluster", "Change", ">Rows", ">Silhouette", ">Moved (radii)", ">Stability", "Mostly in"]
     rows = [
         (
             _cluster_name(row),
@@ -109,7 +109,8 @@ def clusters(history: History) -> Iterator[Panel]:
         )
         for row in found
     ]
-    yield table("Each cluster, matched with the reference's", titles, rows, wide=True)
+    shown = slice(None if any(row[-1] for row in rows) else -1)
+    yield table("Each cluster, matched with the reference's", titles[shown], [row[shown] for row in rows], wide=True)
     sizes = [(_cluster_name(row), rounded(row["reference_share"] or 0), rounded(row["share"] or 0)) for row in found]
     yield chart("overlaid", "Share of rows in each cluster", rows=sizes[:MOST_ROWS])
     by_measure = grouped((row for row in history.today("cluster_distributions") if row["scope"] == "all"), "measure")

@@ -57,9 +57,10 @@ def standings(now: Ranking, before: Ranking | None, about: Row) -> Results:
         row |= {"reference_rank": rank, "reference_share": share}
     gainers, losers = _movers(now, before)
     crossed = now.on_top != before.on_top
-    for movers, (across, within) in ((gainers, ("entered", "rose")), (losers, ("left", "fell"))):
-        for position in movers:
-            rows[position]["change"] = across if crossed[position] else within
+    for position in gainers:
+        rows[position]["change"] = "entered" if before.ranks[position] > TOP else "rose"
+    for position in losers:
+        rows[position]["change"] = "left" if crossed[position] else "fell"
     clauses = [_clause(rows[position]) for position in gainers[:MOST_NAMED] + losers[:MOST_NAMED]]
 
     # A newcomer that replaced no loser pushed out a feature whose own importance need not have changed.

@@ -126,7 +126,7 @@ function splitChart(calendar, { title, ...columns }) {
     );
   };
   const describe = (index) => [`Mix: ${figure(mix[index], "always")}`, `Rate: ${figure(rate[index], "always")}`];
-  const keys = [["mix", "Mix: harder cases arrived"], ["now", "Rate: the same cases go worse"], gaps.length && ["gap", "Not computed"], ...calendar.keys];
+  const keys = [["mix", "Mix: which cases arrived"], ["now", "Rate: how the same cases went"], gaps.length && ["gap", "Not computed"], ...calendar.keys];
   return chart(title, keys, (width) => ({ height, layer: calendar.around(width, marks, describe) }));
 }
 
