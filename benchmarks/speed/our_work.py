@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.speed.clock import report_best
 
-NUMERIC_LIBRARIES = {"numpy", "pandas", "pyarrow", "scipy", "sklearn", "lightgbm", "duckdb"}
+NUMERIC_LIBRARIES = {"numpy", "pandas", "pyarrow", "scipy", "sklearn", "lightgbm"}
 
 
 def _frames(folder: Path) -> list[Any]:

@@ -12,7 +12,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
@@ -131,7 +130,8 @@ class Scene:
 def _write(path: Path, tables: Iterator[pa.Table]) -> None:
     first = next(tables)
     if path.suffix == ".jsonl":
-        duckdb.from_arrow(pa.concat_tables([first, *tables])).query("log", f"copy log to '{path}' (format json)")
+        frame = pa.concat_tables([first, *tables]).to_pandas()
+        frame.to_json(path, orient="records", lines=True, date_format="iso", double_precision=15)
         return
     kind = pq.ParquetWriter if path.suffix == ".parquet" else pyarrow.csv.CSVWriter
     with pa.output_stream(str(path)) as stream, kind(stream, first.schema) as writer:

@@ -7,6 +7,7 @@ Categories are given in the type that the peer is fastest with, and converting t
 import pickle
 import re
 import sys
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -79,9 +80,11 @@ class Deepchecks:
         performance.run(both[1], with_display=False, **self.outputs(day, "train"))
 
     def explain(self, day: pd.DataFrame) -> None:
+        from deepchecks.core.errors import DeepchecksProcessError
         from deepchecks.tabular.checks import WeakSegmentsPerformance
 
-        WeakSegmentsPerformance().run(self.dataset(day), with_display=False, **self.outputs(day, "train"))
+        with suppress(DeepchecksProcessError):  # raised after the whole search, when it has found no segment
+            WeakSegmentsPerformance().run(self.dataset(day), with_display=False, **self.outputs(day, "train"))
 
 
 def main(peer: str, work: str, folder: Path) -> None:

@@ -58,7 +58,9 @@ class Inquiry:
     @cached_property
     def change(self) -> LossChange:
         """Reweighting the reference shows what the error model underrates, and stands in where it was misled."""
-        harder, misjudged = np.subtract(self._reweighted[-1], self._reweighted[0])
+        harder = misjudged = 0.0
+        if self.survey.shift.roots:
+            harder, misjudged = np.subtract(self._reweighted[-1], self._reweighted[0])
         if self._is_misled:
             usual = self.study.lesson(UsualLoss)
             foreseen = np.minimum(self.errors.expected.losses, usual.cap).mean()

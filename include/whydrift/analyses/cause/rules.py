@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from whydrift.analyses.cause.conditions import Coded, Condition
 
@@ -58,21 +59,41 @@ class Rule:
         return self.gain * (1 - CONDITION_PART) ** len(self.steps) - sum(step.cost for step in self.steps)
 
 
+class Grid:
+    """Every column's codes side by side, so that one product sums all of them. Null is each column's last cell."""
+
+    def __init__(self, columns: Sequence[Coded]) -> None:
+        self.columns, self.width = columns, max(column.size for column in columns)
+        self.cells = np.empty((len(columns[0].codes), len(columns)), np.int32)
+        for position, column in enumerate(columns):
+            self.cells[:, position] = np.where(column.codes == column.size - 1, self.width - 1, column.codes)
+        self.is_number = np.array([column.cuts is not None for column in columns])
+        self.is_named = np.arange(self.width) < np.array([[column.size - 2] for column in columns])
+
+    def sums(self, terms: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Terms × columns × cells."""
+        count = len(columns)
+        cells = self.cells[rows] if count == len(self.columns) else self.cells[rows[:, None], columns]
+        cells += np.arange(count, dtype=np.int32) * self.width
+        starts = np.arange(len(rows) + 1, dtype=np.int32) * count
+        members = csc_array((np.ones(cells.size), cells.ravel(), starts), (count * self.width, len(rows)))
+        return (members @ terms[:, rows].T).T.reshape(-1, count, self.width)
+
+
 class Search:
-    def __init__(self, columns: Sequence[Coded], sums: np.ndarray, among: np.ndarray) -> None:
-        self.columns, self.sums, self.among = columns, sums, among
-        self.total = sums[:, among].sum(axis=1, keepdims=True)
+    def __init__(self, grid: Grid, sums: np.ndarray, among: np.ndarray) -> None:
+        self.grid, self.columns, self.sums, self.among = grid, grid.columns, sums, among
+        self.total = (sums @ among)[:, None]
 
     def best(self, leads: Sequence[int]) -> Rule | None:
         """`leads` are columns worth starting from even where they show little alone."""
         every = range(len(self.columns))
-        singles = sorted(self._extensions((), every), key=lambda rule: -rule.merit)
+        singles = sorted(self._extensions((), every, len(every)), key=lambda rule: -rule.merit)
         beam = [rule for rank, rule in enumerate(singles) if rank < BEAM or rule.steps[0].column in leads]
         found = list(beam)
         for _ in range(DEPTH - 1):
-            grown = sorted(
-                (rule for parent in beam for rule in self._extensions(parent.steps, every)), key=lambda r: -r.merit
-            )
+            grown = [rule for parent in beam for rule in self._extensions(parent.steps, every, 2 * BEAM)]
+            grown.sort(key=lambda rule: -rule.merit)
             distinct = {frozenset(step.column for step in rule.steps): rule for rule in reversed(grown[: 4 * BEAM])}
             beam = [self.polish(rule.steps) for rule in sorted(distinct.values(), key=lambda r: -r.merit)[:BEAM]]
             if not beam or max(rule.merit for rule in beam) <= max(rule.merit for rule in found):
@@ -88,11 +109,11 @@ class Search:
             if position is not None:
                 others = best.steps[:position] + best.steps[position + 1 :]
                 shorter = [self.rate(others)] if others else []
-                best = max([best, *shorter, *self._extensions(others, [step.column])], key=lambda rule: rule.merit)
+                best = max([best, *shorter, *self._extensions(others, [step.column], 1)], key=lambda rule: rule.merit)
         return best
 
     def rate(self, steps: tuple[Step, ...]) -> Rule:
-        return Rule(steps, float(self._gain(self.sums[:, self.rows(steps)].sum(axis=1, keepdims=True))[0]))
+        return Rule(steps, float(self._gain((self.sums @ self.rows(steps))[:, None])[0]))
 
     def rows(self, steps: tuple[Step, ...]) -> np.ndarray:
         return np.logical_and.reduce([self.among, *(step.accepts[self.columns[step.column].codes] for step in steps)])
@@ -103,40 +124,37 @@ class Search:
         worse = inside[_EXCESS] * total[_ROWS] > total[_EXCESS] * rows
         return np.where(worse & (rows >= FEWEST_ROWS) & (rows <= LARGEST_SHARE * total[_ROWS]), gain, 0.0)
 
-    def _extensions(self, steps: tuple[Step, ...], columns: Sequence[int]) -> Iterator[Rule]:
-        """The best further condition on each column."""
-        rows = np.flatnonzero(self.rows(steps))
-        sums = self.sums[:, rows]
-        for position in columns:
-            column = self.columns[position]
-            codes = column.codes[rows]
-            by_code = np.array([np.bincount(codes, terms, column.size) for terms in sums])
-            order, costs = _order(column, by_code)
-            # Every candidate takes or leaves a run of codes from the start of the order, or the nulls.
-            runs, null, everything = (
-                by_code[:, order].cumsum(axis=1),
-                by_code[:, -1:],
-                by_code.sum(axis=1, keepdims=True),
-            )
-            rests = everything - runs - (0 if column.cuts is None else null)
-            gains = self._gain(np.hstack([runs, rests, null, everything - null]))
-            costs = np.concatenate([costs, costs, [CONDITION_COST] * 2])
-            if gains[choice := int((gains - costs).argmax())] > 0:
-                condition, accepts = _condition(column, order, choice)
-                yield Rule((*steps, Step(condition, position, accepts, float(costs[choice]))), float(gains[choice]))
+    def _extensions(self, steps: tuple[Step, ...], among: Sequence[int], most: int) -> Iterator[Rule]:
+        """The best further condition on each of the best columns."""
+        grid, columns = self.grid, np.array(among)
+        by_cell = grid.sums(self.sums, np.flatnonzero(self.rows(steps)), columns)
+        is_number = grid.is_number[columns, None]
+        order, costs = _order(by_cell, grid.is_named[columns], is_number)
+        # Every candidate takes or leaves a run of codes from the start of the order, or the nulls.
+        runs = np.take_along_axis(by_cell, order[None], axis=2).cumsum(axis=2)
+        null, everything = by_cell[:, :, -1:], runs[:, :, -1:]
+        candidates = np.concatenate([runs, everything - runs - is_number * null, null, everything - null], axis=2)
+        costs = np.hstack([costs, costs, np.full((len(columns), 2), CONDITION_COST)])
+        gains, possible = np.zeros(costs.shape), np.isfinite(costs)
+        gains[possible] = self._gain(candidates[:, possible])
+        merits = gains - costs
+        for at in np.argsort(-merits.max(axis=1), kind="stable")[:most]:
+            if gains[at, choice := int(merits[at].argmax())] > 0:
+                side, last = divmod(choice, grid.width)
+                ordered = order[at, possible[at, : grid.width]]
+                condition, accepts = _condition(self.columns[columns[at]], ordered, side * len(ordered) + last)
+                step = Step(condition, int(columns[at]), accepts, float(costs[at, choice]))
+                yield Rule((*steps, step), float(gains[at, choice]))
 
 
-def _order(column: Coded, by_code: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Numbers ascend. Categories go from the most changed to the least."""
-    if column.cuts is not None:
-        return np.arange(len(column.cuts)), np.full(len(column.cuts), CONDITION_COST)
-    levels = by_code[:, : len(column.levels)]
-    present = np.flatnonzero(levels[_ROWS])
-    changed = (explained(levels) - (len(by_code) - _VECTORS) / 2 - 1) / (levels[_ROWS] + 10)
-    order = present[np.argsort(-changed[present], kind="stable")]
-    taken = np.arange(1, len(order) + 1)
-    named = np.maximum(np.minimum(taken, len(order) - taken), 1)
-    return order, CONDITION_COST + CATEGORY_COST * (named - 1)
+def _order(by_cell: np.ndarray, is_named: np.ndarray, is_number: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Numbers ascend. Categories go from the most changed to the least. Cells that end no run come last."""
+    usable, cells = is_named & (is_number | (by_cell[_ROWS] > 0)), np.arange(by_cell.shape[2])
+    changed = (explained(by_cell) - (len(by_cell) - _VECTORS) / 2 - 1) / (by_cell[_ROWS] + 10)
+    order = np.argsort(np.where(usable, np.where(is_number, 0, -changed), np.inf), axis=1, kind="stable")
+    left = usable.sum(axis=1, keepdims=True) - cells - 1
+    further = np.where(is_number, 0, np.minimum(cells, left - 1).clip(0))
+    return order, np.where(left >= 0, CONDITION_COST + CATEGORY_COST * further, np.inf)
 
 
 def _condition(column: Coded, order: np.ndarray, choice: int) -> tuple[Condition, np.ndarray]:

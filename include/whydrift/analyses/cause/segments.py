@@ -9,7 +9,7 @@ from scipy.special import chdtrc, ndtri
 from whydrift.analyses.cause.conditions import Coded, Condition
 from whydrift.analyses.cause.error_model import ErrorModel, beyond, curve_terms
 from whydrift.analyses.cause.loss import Errors, reference_errors
-from whydrift.analyses.cause.rules import Rule, Search, explained, row_sums
+from whydrift.analyses.cause.rules import Grid, Rule, Search, explained, row_sums
 from whydrift.analyses.inputs import Survey
 from whydrift.analyses.learning.design import Cases, days_of
 from whydrift.analyses.performance import metrics_of
@@ -21,6 +21,7 @@ from whydrift.tasks import Supervised
 from whydrift.tasks.classification import Classifier
 
 MOST_SEGMENTS = 3
+MINOR = 0.15  # a further segment with less than this part of the first one's excess is left out
 CONFIRMED, UNUSUAL = 3.0, 2.5
 
 
@@ -106,11 +107,12 @@ def _segments(
 ) -> list[Segment]:
     excess, signed = errors.excess, row_sums(errors.residuals, errors.expected.outcomes, errors.excess)
     sums, left, found = row_sums(residuals, expected, excess), np.ones(len(excess), bool), list[Segment]()
-    while len(found) < MOST_SEGMENTS:
-        rule = Search(columns, sums, left & ~held_out).best(leads)
+    grid = Grid(columns)
+    while len(found) < MOST_SEGMENTS and not (found and excess @ left < MINOR * found[0].own_excess * len(left)):
+        rule = Search(grid, sums, left & ~held_out).best(leads)
         if not rule or rule.merit <= 0:
             break
-        whole, check = Search(columns, sums, left), left & held_out
+        whole, check = Search(grid, sums, left), left & held_out
         if _confirmation(whole.rows(rule.steps)[check], residuals[check], expected[check]) < CONFIRMED:
             break
         # It is real, so all rows may now help to draw its borders.
@@ -123,7 +125,7 @@ def _segments(
         share, inside = rows.mean(), excess[rows].mean()
         gain = explained(signed[:, rows].sum(axis=1)) * (errors.residuals**2).mean() / len(rows)
         own = share * (inside - max(excess[left & ~rows].mean(), 0))
-        if inside <= 0 or (found and own < 0.15 * found[0].own_excess):
+        if inside <= 0 or (found and own < MINOR * found[0].own_excess):
             break
         found.append(Segment(conditions, rows, float(share * inside), float(own), float(gain), surprise))
         left = left & ~rows

@@ -7,8 +7,10 @@ import numpy as np
 
 from whydrift.analyses.cause.error_model import beyond, curve_terms
 from whydrift.analyses.cause.loss import Errors
+from whydrift.analyses.cause.surprises import WORSE
 from whydrift.analyses.inputs.impact import Impacts
 from whydrift.analyses.learning.surrogate import Reliance
+from whydrift.analyses.study import Study
 
 MOST_FEATURES, DONORS, MOST_ROWS = 8, 4, 5_000
 
@@ -33,12 +35,13 @@ def faded_feature(impacts: Impacts, errors: Errors, candidates: Collection[str])
     """A bad join in a column that goes with no other leaves no trace in the inputs, but it leaves this one."""
     reliance = impacts.study.lesson(Reliance)
     names = sorted((name for name in candidates if reliance.by_feature[name]), key=lambda n: -reliance.by_feature[n])
+    names = _hinted(impacts.study, errors, names[:MOST_FEATURES])
     if not names:
         return None
     probe, fades = impacts.probe(errors.cases.table, reliance.surrogate, MOST_ROWS), []
     rows = len(probe.matrix)
     residuals, terms = errors.residuals[:rows], curve_terms(errors.expected.outcomes[:rows])
-    for name in names[:MOST_FEATURES]:
+    for name in names:
         donors = [np.roll(probe.values(name), turn * rows // (DONORS + 1)) for turn in range(1, DONORS + 1)]
         changes = np.array([-probe.change(name, values) for values in donors])
         added = changes.mean(axis=0)
@@ -48,6 +51,18 @@ def faded_feature(impacts: Impacts, errors: Errors, candidates: Collection[str])
             surprise = _deviate(-(beyond(terms, added) * beyond(terms, residuals)).sum(axis=1))
             fades.append(Fade(name, lost, surprise, lost**2 * power / rows))
     return max(fades, key=lambda fade: fade.gain, default=None)
+
+
+def _hinted(study: Study, errors: Errors, names: list[str]) -> list[str]:
+    """A quick look with no surrogate: those whose bins' mean scores the residuals tend to undo."""
+    scores, terms, hinted = errors.cases.scores, curve_terms(errors.expected.outcomes), []
+    rest = beyond(terms, errors.residuals)
+    for name in names:
+        positions = study.reference.plan.bins[name].positions(errors.cases.table, name)
+        means = np.array([np.bincount(positions, each) for each in scores.T]) / np.bincount(positions).clip(1)
+        if _deviate(-(beyond(terms, means.T[positions]) * rest).sum(axis=1)) > WORSE:
+            hinted.append(name)
+    return hinted
 
 
 def is_made_up_for(errors: Errors, inside: np.ndarray) -> bool:
