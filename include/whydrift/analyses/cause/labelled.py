@@ -140,8 +140,10 @@ class Inquiry:
             if change.defect:
                 return True
             doubt = disbelief(impacts, self.errors, change.feature)
+            if change.manner != "alone":
+                return doubt > CLEAR
             # A reversed or replaced column parts from the outcomes too, but in no set direction.
-            return doubt > 2 or doubt < -CLEAR if change.manner == "alone" else doubt > CLEAR
+            return doubt > 2 or (change.displacement > 2 * BLAME * rise and self.change.rate_surprise >= CERTAIN)
 
         if not any(is_to_blame(change, BLAME) for change in self.survey.changes):
             return None

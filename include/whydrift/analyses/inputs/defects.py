@@ -134,7 +134,8 @@ class Norm:
             return None
         text = quoted(bins.levels["name"][int(value)].as_py()) if isinstance(bins, CategoryBins) else number_text(value)
         evidence = f"{name} is {text} in {percent(share)} of rows, usually {percent(usual)}"
-        return Defect("stuck", evidence, gain, is_loss=gain > 0.9 and not isinstance(bins, CategoryBins))
+        used_to_vary = not isinstance(bins, CategoryBins) and self.shares.max(initial=0) < 0.5
+        return Defect("stuck", evidence, gain, is_loss=bool(gain > 0.9 and used_to_vary))
 
     def _unit(self, scan: Scan, name: str) -> Defect | None:
         """Every quantile is the reference's times one factor, which no shift can imitate."""
