@@ -6,8 +6,9 @@ import pytest
 from tests.sources.logs import drain, january, monitor_of, store, values
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
+from whydrift.pipeline.reading import label_fingerprints
 from whydrift.rows import CATEGORICAL, Column, Problem, label_digest
-from whydrift.sources import label_fingerprints, labels, open_log
+from whydrift.sources import labels, open_log
 
 BINARY = Column("binary")
 FIRST, SECOND = january(1, 2)

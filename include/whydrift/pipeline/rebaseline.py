@@ -12,10 +12,10 @@ from whydrift.monitor import Monitor
 from whydrift.monitor.schema import ReferenceSettings
 from whydrift.operations.requesting import broken_days
 from whydrift.operations.requests import read_requests, supersede
+from whydrift.pipeline.reading import label_fingerprints
 from whydrift.pipeline.references import References
 from whydrift.pipeline.stages import process
 from whydrift.rows import fingerprint
-from whydrift.sources import label_fingerprints
 from whydrift.tasks import task_of
 from whydrift.warehouse import Warehouse
 from whydrift.warehouse.history import read_verdicts

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from whydrift.analyses.catalog import analyse, days_needed
 from whydrift.analyses.study import Day, Study
-from whydrift.cores import in_threads
+from whydrift.cores import in_threads, serial_algebra
 from whydrift.days import DayRange
 from whydrift.findings import Results
 from whydrift.pipeline.importance import supplied_importance
@@ -89,14 +89,17 @@ def about_day(study: Study, day: Day, results: Results) -> Results:
     return Results.join([Results({"days": [about], "data_problems": problems}), results])
 
 
+@serial_algebra  # here as well as in `analyse`, since threadpoolctl ignores a limit that a worker thread sets
 def process(references: References, days: Iterable[date], on_day: Callable[[date], None] = lambda day: None) -> None:
     """Every stage for each of the days."""
     for study, together in _runs(references, sorted(days)):
-        pulled, analysed = pull(study, together), []
-        for day, results in zip(pulled, in_threads(partial(analyse, study), pulled), strict=True):
-            analysed.append((day, results))
-            on_day(day.date)
-        publish(references.warehouse, study, analysed)
+        publish(references.warehouse, study, _analysed(study, pull(study, together), on_day))
+
+
+def _analysed(study: Study, days: list[Day], on_day: Callable[[date], None]) -> Iterator[tuple[Day, Results]]:
+    for day, results in zip(days, in_threads(partial(analyse, study), days), strict=True):
+        on_day(day.date)
+        yield day, results
 
 
 def _runs(references: References, days: list[date]) -> Iterator[tuple[Study, list[date]]]:

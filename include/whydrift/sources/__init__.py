@@ -4,7 +4,7 @@ A reader yields tables as they are stored. `feed` dates them and gathers them in
 """
 
 from whydrift.sources.decoding import Decoder
-from whydrift.sources.feed import Feed, has_rows, label_fingerprints, open_frame, open_log
+from whydrift.sources.feed import Feed, has_rows, open_frame, open_log
 from whydrift.sources.inference import infer_columns, infer_frame_columns
 from whydrift.sources.readers import read_table
 from whydrift.sources.spelling import spell_columns, spell_frame_columns
@@ -15,7 +15,6 @@ __all__ = [
     "has_rows",
     "infer_columns",
     "infer_frame_columns",
-    "label_fingerprints",
     "open_frame",
     "open_log",
     "read_table",

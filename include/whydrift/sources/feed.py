@@ -1,6 +1,5 @@
 """A monitor's rows as a stream of batches."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,7 +11,7 @@ import pyarrow as pa
 from whydrift.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import CATEGORICAL, Column, Problem, fingerprint, label_digest, merge_problems
+from whydrift.rows import CATEGORICAL, Column, Problem, merge_problems
 from whydrift.sources.dating import Calendar
 from whydrift.sources.decoding import Decoder
 from whydrift.sources.frames import FrameReader
@@ -149,15 +148,3 @@ def logged_keys(monitor: Monitor, days: DayRange | None) -> np.ndarray:
 def has_rows(monitor: Monitor, day: date) -> bool:
     """Reads the times alone, and stops at the first row of the day."""
     return any(len(batch.table) for batch in open_log(monitor, {}, DayRange(day, day)).pieces())
-
-
-def label_fingerprints(monitor: Monitor, target: Column, days: DayRange) -> dict[date, str]:
-    """For each day with rows, text that changes when one of its labels arrives or changes."""
-    name = monitor.target
-    feed = open_log(monitor, {name: target} if name else {}, days)
-    digests: Counter[date] = Counter()
-    for batch in feed.batches():
-        for day, rows in feed.decode(batch).items():
-            if day:
-                digests[day] += label_digest(rows.table, name) if name else 0
-    return {day: fingerprint(digest) for day, digest in sorted(digests.items())}
