@@ -46,7 +46,9 @@ def scan_feed(feed: Feed, task: Task, plan: Plan, sample_size: int, by_day: bool
     def read(scan: Callable[[Decoded], Scans]) -> Scans:
         return merge_scans(in_threads(lambda batch: scan(feed.decode(batch)), feed.batches()))
 
-    return _fairly(read, task, plan, sample_size, by_day)
+    scans = _fairly(read, task, plan, sample_size, by_day)
+    pa.default_memory_pool().release_unused()  # Arrow would keep the batches' memory, which the analyses cannot use
+    return scans
 
 
 def _fairly(
