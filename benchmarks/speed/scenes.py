@@ -156,7 +156,9 @@ def _copy_to_postgres(url: str, tables: Iterator[pa.Table], copies: int, first_d
         connection.execute(f"create unlogged table stored ({columns})")
         with connection.cursor().copy("copy stored from stdin (format csv)") as copy:
             for table in chain([first], tables):
-                pyarrow.csv.write_csv(table, text := pa.BufferOutputStream(), pyarrow.csv.WriteOptions(False))
+                pyarrow.csv.write_csv(
+                    table, text := pa.BufferOutputStream(), pyarrow.csv.WriteOptions(include_header=False)
+                )
                 copy.write(memoryview(text.getvalue()))
         connection.execute("create index on stored (scored_at)")
         connection.execute("analyze stored")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from datetime import date
+from functools import partial
 from typing import Any
 
 from whydrift.analyses.study import Study
@@ -65,11 +66,12 @@ class References:
             payload = keep_part(
                 self.warehouse, name, version, SCAN_PART, to_bytes(reference), about | {"settings": text}
             )
-        return Study(task, from_bytes(Reference, payload), version, self._recall)
+        return Study(task, from_bytes(Reference, payload), version, partial(_recall, self.warehouse))
 
-    def _recall(self, kind: Any, study: Study) -> Any:
-        where = self.warehouse, self.monitor.name, study.version, kind.name
-        return from_bytes(kind, read_part(*where) or keep_part(*where, to_bytes(kind.learn(study))))
+
+def _recall(warehouse: Warehouse, kind: Any, study: Study) -> Any:
+    where = warehouse, study.monitor.name, study.version, kind.name
+    return from_bytes(kind, read_part(*where) or keep_part(*where, to_bytes(kind.learn(study))))
 
 
 def _fit(task: Task, settings: ReferenceSettings) -> Reference:

@@ -59,8 +59,8 @@ class Sample:
     @classmethod
     def of(cls, table: pa.Table, labelled: np.ndarray, size: int, boosts: np.ndarray | None = None) -> "Sample":
         """`boosts` are the `needed_boosts` of an earlier reading."""
-        if not size:
-            table, labelled = table[:0], labelled[:0]
+        if not size:  # an empty slice would keep the whole batch alive
+            table, labelled = table.schema.empty_table(), np.zeros(0, bool)
         keys, ones = _hashes(table), np.ones(len(table), np.int64)
         bucket = keys.view(np.int64) & BUCKETS - 1
         if boosts is not None:

@@ -85,6 +85,8 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.n
 def merge_scans(parts: Iterable[Mapping[K, Scan]]) -> dict[K, Scan]:
     merged: dict[K, Scan] = {}
     for part in parts:
+        # A log is mostly in order of time, so a day that this part lacks has no more use for its spare rows.
+        merged |= {key: merged[key].settled() for key in merged.keys() - part.keys()}
         for key, scan in part.items():
             merged[key] = merged[key].merge(scan) if key in merged else scan.settled()
     return {key: scan.settled() for key, scan in merged.items()}
