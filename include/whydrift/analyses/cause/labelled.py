@@ -201,7 +201,8 @@ class Inquiry:
             or fade.gain < BLAME * self.change.squared_rise
         ):
             return None
-        if any(each.gain > fade.gain and not is_made_up_for(self.errors, each.rows) for each in self.location.segments):
+        rivals = [segment for segment in self.location.segments if segment.gain > fade.gain]
+        if any(self._is_misled or not is_made_up_for(self.errors, segment.rows) for segment in rivals):
             return None
         evidence = (
             f"{fade.feature} looks as it did but has lost {percent(min(fade.lost, 1))} of its bearing on the outcome, "
