@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
-from whydrift.findings import PAGES, Action, Cause
+from whydrift.findings import PAGES, Action, Cause, Finding
 from whydrift.monitor import Monitor
 from whydrift.verdict.records import Evidence, IncidentState, Verdict
 from whydrift.verdict.weighing import is_muted
@@ -38,15 +38,18 @@ def follow_incident(
     if not opened:
         return None, None
 
-    def is_troubled(day: date, from_labels: bool) -> bool:
-        grave = [f for f in recent[day].findings if f.urgency != "never" and not is_muted(monitor, day, f)]
-        crawled = not grave and day in past and past[day].action in PAGES  # no one day's findings show a crawl
-        return any(finding.from_labels == from_labels for finding in grave) or (crawled and not from_labels)
+    def grave(day: date) -> list[Finding]:
+        return [f for f in recent[day].findings if f.urgency != "never" and not is_muted(monitor, day, f)]
+
+    # A page that none of its day's findings explains was for a crawl, and a crawl may pause.
+    latest = [each for each in list(recent)[-LONGEST_CALM_DAYS:] if each >= opened and each in past]
+    if any(past[each].action in PAGES and not grave(each) for each in latest):
+        return opened, "ongoing"
 
     def is_calm(from_labels: bool) -> bool:
         """Only a day with labels can show that what the labels showed has gone."""
         days = [each for each in recent if each >= opened and (recent[each].labelled or not from_labels)]
-        troubled = [is_troubled(each, from_labels) for each in days]
+        troubled = [any(finding.from_labels == from_labels for finding in grave(each)) for each in days]
         # A problem that has come and gone for long is likely to come again, and should not page anew each time.
         return not any(troubled[-min(max(CALM_DAYS, sum(troubled)), LONGEST_CALM_DAYS) :])
 

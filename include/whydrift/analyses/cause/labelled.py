@@ -135,11 +135,13 @@ class Inquiry:
         def is_to_blame(change: Change, part: float) -> bool:
             if change.displacement is None or impacts is None:
                 return bool(change.defect) and self.change.surprise >= WORSE
-            if change.displacement < part * rise or change.manner in ("root", "follower"):
+            if change.displacement < part * rise / 2 or change.manner in ("root", "follower"):
                 return False
-            if change.defect:
-                return True
-            doubt = disbelief(impacts, self.errors, change.feature)
+            doubt, is_large = disbelief(impacts, self.errors, change.feature), change.displacement >= part * rise
+            if change.defect:  # the surrogate can underrate a value that it has never seen, but the outcomes do not
+                return is_large or doubt > 2 * CERTAIN
+            if not is_large or self._is_outdone(change.displacement):
+                return False
             if change.manner != "alone":
                 return doubt > CLEAR
             # A reversed or replaced column parts from the outcomes too, but in no set direction.
@@ -161,6 +163,14 @@ class Inquiry:
         suspects = [suspect(c, None if c.displacement is None else c.displacement / total) for c in culprits[:5]]
         tail = "" if first.defect else ", and the outcomes did not move with it"
         return self._finding(first.kind_of_fault, "data", "now", f": {first.evidence}{tail}.", suspects)
+
+    def _is_outdone(self, displacement: float) -> bool:
+        """Whether a segment of columns that did not change explains more than a shifted input could."""
+        changed = {change.feature for change in self.survey.changes}
+        return any(
+            segment.gain > displacement and changed.isdisjoint(each.column for each in segment.conditions)
+            for segment in self.location.segments[:1]
+        )
 
     def _sound_inputs(self) -> Finding | None:
         harder = self._harder()

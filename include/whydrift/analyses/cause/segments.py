@@ -108,12 +108,17 @@ def _segments(
     excess, signed = errors.excess, row_sums(errors.residuals, errors.expected.outcomes, errors.excess)
     sums, left, found = row_sums(residuals, expected, excess), np.ones(len(excess), bool), list[Segment]()
     grid = Grid(columns)
-    while len(found) < MOST_SEGMENTS and not (found and excess @ left < MINOR * found[0].own_excess * len(left)):
-        rule = Search(grid, sums, left & ~held_out).best(leads)
+
+    def confirmed(whole: Search, half: np.ndarray) -> Rule | None:
+        rule, check = Search(grid, sums, whole.among & ~half).best(leads), whole.among & half
         if not rule or rule.merit <= 0:
-            break
-        whole, check = Search(grid, sums, left), left & held_out
-        if _confirmation(whole.rows(rule.steps)[check], residuals[check], expected[check]) < CONFIRMED:
+            return None
+        deviate = _confirmation(whole.rows(rule.steps)[check], residuals[check], expected[check])
+        return rule if deviate >= CONFIRMED else None
+
+    while len(found) < MOST_SEGMENTS and not (found and excess @ left < MINOR * found[0].own_excess * len(left)):
+        whole = Search(grid, sums, left)
+        if not (rule := confirmed(whole, held_out) or confirmed(whole, ~held_out)):
             break
         # It is real, so all rows may now help to draw its borders.
         rule = max(

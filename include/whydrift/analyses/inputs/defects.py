@@ -146,8 +146,8 @@ class Norm:
         factor = float(np.median(today[usual != 0] / usual[usual != 0]))
         if factor <= 0 or 0.75 < factor < 1.33:
             return None
-        # The further the factor is from 1, the less the day's own shape has to agree.
-        tolerance = 0.15 if 0.2 < factor < 5 else 0.6
+        # No season scales a column twentyfold, so from there the day's own shape need not agree so well.
+        tolerance = 0.15 if 0.05 < factor < 20 else 0.6
         if factor * tolerance * np.abs(usual - np.median(usual)).mean() < np.abs(today - factor * usual).mean():
             return None
         rounded = figure(float(f"{factor:.2g}"))
