@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -132,20 +132,26 @@ class Inquiry:
     def _broken(self) -> Finding | None:
         rise, impacts = self.change.squared_rise, self.survey.impacts
 
+        @cache
+        def doubt(feature: str) -> float:
+            assert impacts
+            return disbelief(impacts, self.errors, feature)
+
         def is_to_blame(change: Change, part: float) -> bool:
             if change.displacement is None or impacts is None:
                 return bool(change.defect) and self.change.surprise >= WORSE
             if change.displacement < part * rise / 2 or change.manner in ("root", "follower"):
                 return False
-            doubt, is_large = disbelief(impacts, self.errors, change.feature), change.displacement >= part * rise
+            is_large = change.displacement >= part * rise
             if change.defect:  # the surrogate can underrate a value that it has never seen, but the outcomes do not
-                return is_large or doubt > 2 * CERTAIN
+                return is_large or doubt(change.feature) > 2 * CERTAIN
             if not is_large or self._is_outdone(change.displacement):
                 return False
             if change.manner != "alone":
-                return doubt > CLEAR
+                return doubt(change.feature) > CLEAR
             # A reversed or replaced column parts from the outcomes too, but in no set direction.
-            return doubt > 2 or (change.displacement > 2 * BLAME * rise and self.change.rate_surprise >= CERTAIN)
+            is_vast = change.displacement > 2 * BLAME * rise and self.change.rate_surprise >= CERTAIN
+            return is_vast or doubt(change.feature) > 2
 
         if not any(is_to_blame(change, BLAME) for change in self.survey.changes):
             return None
