@@ -75,8 +75,16 @@ def numbers(table: pa.Table, name: str) -> np.ndarray:
 
 def categories(table: pa.Table, name: str) -> tuple[np.ndarray, pa.Array]:
     """A categorical column as codes and the names that they stand for. Null is the code after the last name."""
-    encoded = _array(table, name).dictionary_encode()
-    return encoded.indices.fill_null(len(encoded.dictionary)).to_numpy(), encoded.dictionary
+    text = _array(table, name)
+    encoded = text if isinstance(text, pa.DictionaryArray) else text.dictionary_encode()
+    codes, names = encoded.indices, encoded.dictionary
+    return (codes.fill_null(len(names)) if codes.null_count else codes).to_numpy(), names
+
+
+def in_order(values: np.ndarray) -> np.ndarray:
+    """The finite values, ascending."""
+    ordered = np.sort(values)  # NaN goes last
+    return ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
 
 
 def is_categorical(table: pa.Table, name: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from whydrift.analyses.study import Day, Study
 from whydrift.findings import Results, Row
-from whydrift.rows import categories, numbers
+from whydrift.rows import categories, in_order, numbers
 from whydrift.scan import Scan
 from whydrift.scan.bins import CategoryBins, NumericBins, ordinary
 
@@ -49,21 +49,21 @@ def _describe(study: Study, scan: Scan) -> dict[str, Row]:
 
 
 def _numeric(scan: Scan, name: str, bins: NumericBins) -> Row:
-    tally, sample = scan.columns[name], numbers(scan.sample.rows, name)
-    moments, values = tally.moments, np.sort(sample[np.isfinite(sample)])
-    starts = np.flatnonzero(np.diff(values, prepend=np.nan))
+    tally, values = scan.columns[name], in_order(numbers(scan.sample.rows, name))
+    moments, (repeated, copies) = tally.moments, np.unique(values[1:][values[1:] == values[:-1]], return_counts=True)
     row: Row = {
         "infinite_count": tally.infinite,
         "special_count": int(tally.counts[len(bins.cuts) + 1 : -1].sum()),
-        "commonest": _commonest(values[starts], np.diff(starts, append=len(values)), scan),
+        "commonest": _commonest(repeated, copies + 1, scan),
     }
     if not moments.count:
         return row | {"reason": "no finite values"}
     row |= {"mean": moments.mean, "variance": moments.variance, "minimum": moments.minimum, "maximum": moments.maximum}
-    if len(ordered := ordinary(values, bins.special)):
+    if len(ordered := ordinary(values, bins.special) if bins.special else values):
         # NumPy's default quantiles, without sorting again.
         places = np.array(list(QUANTILES.values())) * (len(ordered) - 1)
-        row |= zip(QUANTILES, np.interp(places, np.arange(len(ordered)), ordered).tolist(), strict=True)
+        below, above = ordered[places.astype(int)], ordered[np.ceil(places).astype(int)]
+        row |= zip(QUANTILES, (below + places % 1 * (above - below)).tolist(), strict=True)
     else:
         row["reason"] = "the finite values are too rare to sample for quantiles"
     if moments.count == 1:

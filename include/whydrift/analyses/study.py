@@ -4,12 +4,13 @@ import datetime
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from threading import RLock
 from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 
+from whydrift.caching import cached_property
 from whydrift.findings import Results
 from whydrift.monitor import Monitor
 from whydrift.rows import DAY
@@ -83,10 +84,12 @@ class Day:
     scan: Scan
     earlier: dict[datetime.date, Scan] = field(default_factory=dict)
 
+    def last(self, days: int) -> list[Scan]:
+        """The scans of this many days, ending with this one."""
+        return [self.scan, *(scan for day, scan in sorted(self.earlier.items()) if (self.date - day).days < days)]
+
     def pooled(self, days: int) -> Scan:
-        """The scan of this many days, ending with this one."""
-        scans = [scan for day, scan in sorted(self.earlier.items()) if (self.date - day).days < days]
-        return reduce(Scan.merge, scans, self.scan)
+        return reduce(Scan.merge, self.last(days))
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
 
+from whydrift.caching import cached_property
 from whydrift.days import DayRange
 from whydrift.findings import Row
 from whydrift.report.standing import Standing

@@ -1,7 +1,6 @@
 """The bins of one column, frozen with the reference. Every value has exactly one, and null has the last."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from whydrift.caching import cached_property
 from whydrift.errors import WhydriftError
 from whydrift.monitor import ColumnSettings
 from whydrift.rows import categories, is_categorical, numbers
@@ -34,6 +34,11 @@ def special_numbers(settings: ColumnSettings) -> tuple[float, ...]:
 def ordinary(values: np.ndarray, special: tuple[float, ...]) -> np.ndarray:
     """The finite values that are not special codes."""
     return values[np.isfinite(values) & ~is_any_of(values, special)]
+
+
+def cuts_passed(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """How many of the cuts each value is above: on a sample, several times faster than a binary search."""
+    return (values > cuts[:, None]).view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(cuts) + 1))
 
 
 def cut_shares(settings: ColumnSettings, bins: int) -> np.ndarray:
@@ -70,19 +75,17 @@ class NumericBins:
         return len(self.cuts) + len(self.special) + 2
 
     @cached_property
-    def limits(self) -> list[float]:
+    def limits(self) -> np.ndarray:
         """The cuts that values are compared with: a value on a cut stays on its side at either precision."""
         limits = [
             np.nextafter(lowest_spelling(upper), -np.inf) if _is_tie(cut, upper) else highest_spelling(cut)
             for cut, upper in self.bounds[1:]
         ]
-        return np.maximum.accumulate(limits).tolist()
+        return np.maximum.accumulate(limits)
 
     def positions(self, table: pa.Table, name: str) -> np.ndarray:
         values = numbers(table, name)
-        positions = np.zeros(len(values), np.int16)
-        for limit in self.limits:
-            positions += values > limit
+        positions = cuts_passed(values, self.limits).astype(np.int16)
         for position, code in reversed(list(enumerate(self.special, len(self.cuts) + 1))):
             positions[is_any_of(values, [code])] = position
         positions[np.isnan(values)] = self.size - 1
@@ -149,7 +152,7 @@ class CategoryBins:
 
     def positions(self, table: pa.Table, name: str) -> np.ndarray:
         codes, names = categories(table, name)
-        return self.position_of(self.level_of(names))[codes]
+        return self.position_of(self.level_of(names)).take(codes)
 
     @cached_property
     def labels(self) -> list[str]:

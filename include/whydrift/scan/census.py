@@ -1,12 +1,12 @@
 """What a column of the reference holds, in bounded memory: enough to place its bins exactly."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
+from whydrift.caching import cached_property
 from whydrift.stored import Table
 from whydrift.tasks.histogram import Histogram
 

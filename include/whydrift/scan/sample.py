@@ -9,11 +9,11 @@ in the crowded buckets, and each kept row is weighted by its number over its cha
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from whydrift.caching import cached_property
 from whydrift.rows import DAY, STAMP, categories, hash_text, is_categorical, mix, numbers
 from whydrift.stored import Array, Table
 
@@ -106,6 +106,9 @@ class Sample:
         counts = np.add.reduceat(self.counts[order], starts)[keep]
         return replace(self._take(order[starts[keep]]), counts=counts, limits=(first, second), is_settled=True)
 
+    def at_most(self, size: int) -> "Sample":
+        return replace(self, size=size, is_settled=False).settled() if size < self.size else self
+
     def needed_boosts(self) -> np.ndarray | None:
         """By bucket, about how many ordinary rows its commonest one is worth. None when the sample is fair as it is."""
         sample = self.settled()
@@ -132,11 +135,17 @@ class Sample:
         """Repeat each row in proportion to the rows that it stands for, within the size."""
         counts, boosts = self.counts[positions], self.boosts[positions]
         if (counts == 1).all() and (boosts == 1).all():
-            return self.held if len(positions) == len(self.held) else self.held.take(positions)
+            return _encoded(self.held if len(positions) == len(self.held) else self.held.take(positions))
         ends = (counts / np.minimum(boosts * (limit / _NO_LIMIT), 1)).cumsum()
         wanted = min(int(counts.sum()), self.size)
         slots = (np.random.default_rng(0).permutation(wanted) + 0.5) * ends[-1] / wanted
-        return self.held.take(positions[np.searchsorted(ends, slots)])
+        return _encoded(self.held.take(positions[np.searchsorted(ends, slots)]))
+
+
+def _encoded(table: pa.Table) -> pa.Table:
+    """Categories as codes, which every analysis would otherwise work out again."""
+    columns = (each.dictionary_encode() if each.type == pa.string() else each for each in table.combine_chunks())
+    return pa.table(list(columns), table.column_names)
 
 
 def _plain(table: pa.Table) -> pa.Table:

@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from whydrift.caching import cached_property
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
 from whydrift.rows import CATEGORICAL, NUMERIC

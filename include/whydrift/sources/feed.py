@@ -89,7 +89,7 @@ def _gather(batches: Iterable[Batch]) -> Iterator[Batch]:
             rows = size = 0
         held.append(batch)
         rows, size = rows + len(table), size + table.nbytes
-        if rows >= batch_rows(table.num_columns):
+        if rows >= (most := batch_rows(table.num_columns)) or len(table) >= most // 4:  # joining copies the rows
             yield _joined(held)
             rows = size = 0
     if held:

@@ -2,12 +2,12 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
+from whydrift.caching import cached_property
 from whydrift.errors import WhydriftError
 from whydrift.rows import CATEGORICAL, categories
 from whydrift.stored import Array

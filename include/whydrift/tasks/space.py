@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from whydrift.caching import cached_property
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.rows import CATEGORICAL, NUMERIC, categories, is_categorical, numbers

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.analyses.phrases import listed, quoted
-from whydrift.rows import categories, is_categorical, numbers
-from whydrift.scan.bins import number_text
+from whydrift.rows import categories, in_order, is_categorical, numbers
+from whydrift.scan.bins import cuts_passed, number_text
 
 MOST_CUTS, MOST_LEVELS = 63, 254
 
@@ -41,7 +41,7 @@ class Condition:
         return f"{self.column} {self.op}" + ("" if self.value is None else f" {number_text(self.value)}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coded:
     """A column as small whole numbers, by the day's own values. Null is `size - 1`.
 
@@ -59,16 +59,14 @@ class Coded:
             codes, names = categories(rows, name)
             counts = np.bincount(codes, minlength=len(names) + 1)[:-1]
             named = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, int((counts >= 5).sum()))]
-            recoded = np.full(len(names) + 1, len(named))
+            recoded = np.full(len(names) + 1, len(named), np.uint8)
             recoded[named], recoded[-1] = np.arange(len(named)), len(named) + 1
-            return cls(name, recoded[codes], levels=tuple(names.take(named).to_pylist()))
+            return cls(name, recoded.take(codes), levels=tuple(names.take(named).to_pylist()))
         values = numbers(rows, name)
-        cuts = _round_cuts(np.sort(values[np.isfinite(values)]))
-        codes = np.zeros(len(values), np.uint8)
-        for cut in cuts:
-            codes += values > cut
+        cuts = _round_cuts(in_order(values))
+        codes = cuts_passed(values, cuts)
         codes[np.isnan(values)] = len(cuts) + 1
-        return cls(name, codes.astype(np.intp), cuts)
+        return cls(name, codes, cuts)
 
     @property
     def size(self) -> int:
@@ -84,9 +82,11 @@ def _round_cuts(ordered: np.ndarray) -> np.ndarray:
         distinct = np.unique(ordered)
         cuts = np.union1d(cuts, distinct[:: len(distinct) // (MOST_CUTS // 2) + 1])
     wanted = np.searchsorted(ordered, cuts, "right")
-    rounded, settled = cuts.copy(), np.zeros(len(cuts), bool)
-    for digits in (2, 3, 4, 6):
-        trial = np.array([float(f"{cut:.{digits}g}") for cut in cuts])
-        close = ~settled & (np.abs(np.searchsorted(ordered, trial, "right") - wanted) <= len(ordered) // 1000)
-        rounded[close], settled = trial[close], settled | close
-    return np.unique(rounded)
+    left = np.arange(len(cuts))
+    for digits in (".2g", ".3g", ".4g", ".6g"):
+        trial = np.array([float(format(cut, digits)) for cut in cuts[left].tolist()])
+        close = np.abs(ordered.searchsorted(trial, "right") - wanted[left]) <= len(ordered) // 1000
+        cuts[left[close]], left = trial[close], left[~close]
+        if not len(left):
+            break
+    return np.unique(cuts)

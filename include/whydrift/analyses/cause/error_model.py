@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from whydrift.analyses.cause.conditions import Coded
-from whydrift.analyses.learning.trees import Trees
+from whydrift.analyses.learning.trees import Trees, WhatIf
 
-ROUNDS, MOST_RANKED, MOST_OUTCOMES, MOST_ROWS, MOST_PROBED = 40, 6, 8, 16_000, 4_000
+ROUNDS, MOST_RANKED, MOST_OUTCOMES, MOST_LEARNT, MOST_HELD_OUT = 40, 6, 8, 8_000, 4_000
 
 
 def curve_terms(expected: np.ndarray) -> np.ndarray:
@@ -27,19 +27,20 @@ def beyond(terms: np.ndarray, values: np.ndarray) -> np.ndarray:
 class ErrorModel:
     gain: float  # the fall in squared error for a held-out row
     surprise: float
-    ranking: dict[int, float]  # by column position, the greatest first: the gain lost without it
+    ranking: dict[str, float]  # by column, the greatest first: the gain lost without it
 
     @classmethod
     def fit(
         cls, columns: Sequence[Coded], residuals: np.ndarray, expected: np.ndarray, held_out: np.ndarray
     ) -> "ErrorModel":
         rest = beyond(curve_terms(expected), residuals)
-        target, held_out = (rest @ _main_direction(columns, rest, ~held_out))[:MOST_ROWS], held_out[:MOST_ROWS]
+        rows = np.concatenate([np.flatnonzero(~held_out)[:MOST_LEARNT], np.flatnonzero(held_out)[:MOST_HELD_OUT]])
+        target, held_out = (rest @ _main_direction(columns, rest, ~held_out))[rows], held_out[rows]
         # With the expected outcome as a column of its own, the features that merely make up the score get no credit.
         inputs = [*(column.codes for column in columns), *expected.T[:MOST_OUTCOMES]]
-        matrix = np.array([each[:MOST_ROWS] for each in inputs], np.float32).T
+        matrix = np.array([each.take(rows) for each in inputs], np.float32).T
         categorical = [position for position, column in enumerate(columns) if column.cuts is None]
-        leaf = max(10, len(target) // 300)
+        leaf = max(10, np.count_nonzero(~held_out) // 150)
         trees = Trees.fit(
             matrix,
             target,
@@ -49,18 +50,19 @@ class ErrorModel:
             num_leaves=8,
             min_data_in_leaf=leaf,
             learning_rate=0.2,
+            bin_construct_sample_cnt=2_000,  # the columns are in bins already
         )
-        matrix, target = np.ascontiguousarray(matrix[held_out][:MOST_PROBED]), target[held_out][:MOST_PROBED]
+        what_if, target = WhatIf(trees, matrix[held_out]), target[held_out]
 
-        def gains(rows: np.ndarray) -> np.ndarray:
-            return target**2 - (target - trees.predict(rows)[:, 0]) ** 2
+        def gains(margins: np.ndarray) -> np.ndarray:
+            return target**2 - (target - margins[:, 0]) ** 2
 
-        whole, used, lost = gains(matrix), trees.gains[: len(columns)], {}
-        for position in np.argsort(-used, kind="stable")[: min(MOST_RANKED, np.count_nonzero(used))]:
-            shuffled = matrix.copy()
-            shuffled[:, position] = np.roll(matrix[:, position], len(matrix) // 2)
-            lost[int(position)] = float((whole - gains(shuffled)).mean())
-        ranking = {position: lost[position] for position in sorted(lost, key=lambda p: -lost[p]) if lost[position] > 0}
+        whole, used = gains(what_if.margins), trees.gains[: len(columns)]
+        lost = {
+            columns[position].name: float((whole - gains(what_if.shuffled(position))).mean())
+            for position in np.argsort(-used, kind="stable")[:MOST_RANKED]
+        }
+        ranking = {name: lost[name] for name in sorted(lost, key=lambda name: -lost[name]) if lost[name] > 0}
         return cls(float(whole.mean()), float(whole.mean() * len(whole) ** 0.5 / (whole.std() or np.inf)), ranking)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from whydrift.analyses.learning.surrogate import Reliance
 from whydrift.analyses.performance import ReferencePerformance, metrics_of
 from whydrift.analyses.phrases import LOOK_OUTSIDE, figure, listed, percent
 from whydrift.analyses.study import Study
+from whydrift.caching import cached_property
 from whydrift.findings import Cause, Finding, Results, Row, Suspect, Urgency
 from whydrift.scan import Scan
 from whydrift.tasks import Supervised

@@ -1,7 +1,6 @@
 """Did the loss rise by more than it does on ordinary days, and was that mix or rate?"""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from whydrift.analyses.learning.design import Cases, days_of
 from whydrift.analyses.learning.expectation import Expectation, Expected, reference_cases
 from whydrift.analyses.study import Study
 from whydrift.analyses.usual import Periods, Usual
+from whydrift.caching import cached_property
 
 CAP_QUANTILE = 0.998
 # A smaller rise is never news, however many rows make it certain. The second is for a reference without days.

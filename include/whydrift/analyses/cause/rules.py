@@ -5,13 +5,15 @@ rule's gain is what two such lines, one inside it and one outside, explain beyon
 change that strikes rows at random is all in that single line, and gives no rule any gain.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 from scipy.sparse import csc_array
 
 from whydrift.analyses.cause.conditions import Coded, Condition
+from whydrift.caching import cached_property
 
 DEPTH, BEAM = 3, 4
 FEWEST_ROWS, LARGEST_SHARE = 10, 0.8
@@ -40,9 +42,13 @@ def explained(sums: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True)
 class Step:
     condition: Condition
-    column: int
-    accepts: np.ndarray  # by code
-    cost: float
+    column: Coded = field(compare=False)
+    accepts: np.ndarray = field(compare=False)  # by code
+    cost: float = field(compare=False)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return self.accepts.take(self.column.codes)
 
 
 @dataclass(frozen=True)
@@ -60,39 +66,42 @@ class Rule:
 
 
 class Grid:
-    """Every column's codes side by side, so that one product sums all of them. Null is each column's last cell."""
+    """Columns' codes side by side, so that one product sums all of them. Null is each column's last cell."""
 
     def __init__(self, columns: Sequence[Coded]) -> None:
         self.columns, self.width = columns, max(column.size for column in columns)
-        self.cells = np.empty((len(columns[0].codes), len(columns)), np.int32)
-        for position, column in enumerate(columns):
-            self.cells[:, position] = np.where(column.codes == column.size - 1, self.width - 1, column.codes)
-        self.is_number = np.array([column.cuts is not None for column in columns])
+        cells = np.array([column.codes for column in columns], np.int32)
+        for position, (column, own) in enumerate(zip(columns, cells, strict=True)):
+            own[column.codes == column.size - 1] = self.width - 1
+            own += position * self.width
+        self._cells, self._ones = np.ascontiguousarray(cells.T), np.ones(cells.size)
+        self.is_number = np.array([[column.cuts is not None] for column in columns])
         self.is_named = np.arange(self.width) < np.array([[column.size - 2] for column in columns])
 
-    def sums(self, terms: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Terms × columns × cells."""
-        count = len(columns)
-        cells = self.cells[rows] if count == len(self.columns) else self.cells[rows[:, None], columns]
-        cells += np.arange(count, dtype=np.int32) * self.width
+    def sums(self, terms: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """From rows × terms to terms × columns × cells."""
+        count, cells = len(self.columns), self._cells.take(rows, axis=0).ravel()
         starts = np.arange(len(rows) + 1, dtype=np.int32) * count
-        members = csc_array((np.ones(cells.size), cells.ravel(), starts), (count * self.width, len(rows)))
-        return (members @ terms[:, rows].T).T.reshape(-1, count, self.width)
+        members = csc_array((self._ones[: len(cells)], cells, starts), (count * self.width, len(rows)))
+        return np.ascontiguousarray((members @ terms.take(rows, axis=0)).T).reshape(-1, count, self.width)
 
 
 class Search:
-    def __init__(self, grid: Grid, sums: np.ndarray, among: np.ndarray) -> None:
-        self.grid, self.columns, self.sums, self.among = grid, grid.columns, sums, among
-        self.total = (sums @ among)[:, None]
+    """Among some rows. The beam meets the same conditions by many roads, so what it found of them is kept."""
 
-    def best(self, leads: Sequence[int]) -> Rule | None:
+    def __init__(self, grid: Grid, sums: np.ndarray, among: np.ndarray) -> None:
+        self.grid, self.sums, self.among = grid, np.ascontiguousarray(sums.T), among
+        self.total = (sums @ among)[:, None]
+        self._gains: dict[frozenset[Step], float] = {}
+        self._further: dict[tuple[frozenset[Step], Coded | None], list[tuple[Step, float]]] = {}
+
+    def best(self, leads: Collection[str]) -> Rule | None:
         """`leads` are columns worth starting from even where they show little alone."""
-        every = range(len(self.columns))
-        singles = sorted(self._extensions((), every, len(every)), key=lambda rule: -rule.merit)
-        beam = [rule for rank, rule in enumerate(singles) if rank < BEAM or rule.steps[0].column in leads]
+        singles = sorted(self._extensions(()), key=lambda rule: -rule.merit)
+        beam = [rule for rank, rule in enumerate(singles) if rank < BEAM or rule.steps[0].column.name in leads]
         found = list(beam)
         for _ in range(DEPTH - 1):
-            grown = [rule for parent in beam for rule in self._extensions(parent.steps, every, 2 * BEAM)]
+            grown = [rule for parent in beam for rule in self._extensions(parent.steps)]
             grown.sort(key=lambda rule: -rule.merit)
             distinct = {frozenset(step.column for step in rule.steps): rule for rule in reversed(grown[: 4 * BEAM])}
             beam = [self.polish(rule.steps) for rule in sorted(distinct.values(), key=lambda r: -r.merit)[:BEAM]]
@@ -105,18 +114,20 @@ class Search:
         """Choose each condition again given the others, or drop it."""
         best = self.rate(steps)
         for step in (*steps, *steps[:-1]):
-            position = next((i for i, kept in enumerate(best.steps) if kept.column == step.column), None)
+            position = next((i for i, kept in enumerate(best.steps) if kept.column is step.column), None)
             if position is not None:
                 others = best.steps[:position] + best.steps[position + 1 :]
                 shorter = [self.rate(others)] if others else []
-                best = max([best, *shorter, *self._extensions(others, [step.column], 1)], key=lambda rule: rule.merit)
+                best = max([best, *shorter, *self._extensions(others, step.column)], key=lambda rule: rule.merit)
         return best
 
     def rate(self, steps: tuple[Step, ...]) -> Rule:
-        return Rule(steps, float(self._gain((self.sums @ self.rows(steps))[:, None])[0]))
+        if (key := frozenset(steps)) not in self._gains:
+            self._gains[key] = float(self._gain((self.rows(steps) @ self.sums)[:, None])[0])
+        return Rule(steps, self._gains[key])
 
     def rows(self, steps: tuple[Step, ...]) -> np.ndarray:
-        return np.logical_and.reduce([self.among, *(step.accepts[self.columns[step.column].codes] for step in steps)])
+        return reduce(np.logical_and, (step.rows for step in steps), self.among)
 
     def _gain(self, inside: np.ndarray) -> np.ndarray:
         total, rows = self.total, inside[_ROWS]
@@ -124,27 +135,30 @@ class Search:
         worse = inside[_EXCESS] * total[_ROWS] > total[_EXCESS] * rows
         return np.where(worse & (rows >= FEWEST_ROWS) & (rows <= LARGEST_SHARE * total[_ROWS]), gain, 0.0)
 
-    def _extensions(self, steps: tuple[Step, ...], among: Sequence[int], most: int) -> Iterator[Rule]:
-        """The best further condition on each of the best columns."""
-        grid, columns = self.grid, np.array(among)
-        by_cell = grid.sums(self.sums, np.flatnonzero(self.rows(steps)), columns)
-        is_number = grid.is_number[columns, None]
-        order, costs = _order(by_cell, grid.is_named[columns], is_number)
+    def _extensions(self, steps: tuple[Step, ...], column: Coded | None = None) -> list[Rule]:
+        """With the best further condition on one column, or on each of the best columns."""
+        if (key := (frozenset(steps), column)) not in self._further:
+            self._further[key] = list(self._further_steps(steps, Grid([column]) if column else self.grid))
+            self._gains |= {frozenset((*steps, step)): gain for step, gain in self._further[key]}
+        return [Rule((*steps, step), gain) for step, gain in self._further[key]]
+
+    def _further_steps(self, steps: tuple[Step, ...], grid: Grid) -> Iterator[tuple[Step, float]]:
+        by_cell = grid.sums(self.sums, np.flatnonzero(self.rows(steps)))
+        order, costs = _order(by_cell, grid.is_named, grid.is_number)
         # Every candidate takes or leaves a run of codes from the start of the order, or the nulls.
         runs = np.take_along_axis(by_cell, order[None], axis=2).cumsum(axis=2)
         null, everything = by_cell[:, :, -1:], runs[:, :, -1:]
-        candidates = np.concatenate([runs, everything - runs - is_number * null, null, everything - null], axis=2)
-        costs = np.hstack([costs, costs, np.full((len(columns), 2), CONDITION_COST)])
+        candidates = np.concatenate([runs, everything - runs - grid.is_number * null, null, everything - null], axis=2)
+        costs = np.hstack([costs, costs, np.full((len(costs), 2), CONDITION_COST)])
         gains, possible = np.zeros(costs.shape), np.isfinite(costs)
-        gains[possible] = self._gain(candidates[:, possible])
+        gains[possible] = self._gain(candidates.reshape(len(candidates), -1).take(np.flatnonzero(possible), axis=1))
         merits = gains - costs
-        for at in np.argsort(-merits.max(axis=1), kind="stable")[:most]:
+        for at in np.argsort(-merits.max(axis=1), kind="stable")[: 2 * BEAM if steps else None]:
             if gains[at, choice := int(merits[at].argmax())] > 0:
                 side, last = divmod(choice, grid.width)
                 ordered = order[at, possible[at, : grid.width]]
-                condition, accepts = _condition(self.columns[columns[at]], ordered, side * len(ordered) + last)
-                step = Step(condition, int(columns[at]), accepts, float(costs[at, choice]))
-                yield Rule((*steps, step), float(gains[at, choice]))
+                condition, accepts = _condition(grid.columns[at], ordered, side * len(ordered) + last)
+                yield Step(condition, grid.columns[at], accepts, float(costs[at, choice])), float(gains[at, choice])
 
 
 def _order(by_cell: np.ndarray, is_named: np.ndarray, is_number: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

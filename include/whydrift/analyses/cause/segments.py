@@ -89,8 +89,7 @@ def locate(study: Study, errors: Errors) -> Location:
     for residuals, expected in views:
         model = ErrorModel.fit(columns, residuals, expected, held_out)
         segments = _segments(study, errors, columns, residuals, expected, held_out, list(model.ranking)[:3])
-        ranking = {names[position]: gain for position, gain in model.ranking.items()}
-        locations.append(Location(segments, ranking, model.gain, model.surprise))
+        locations.append(Location(segments, model.ranking, model.gain, model.surprise))
         if segments:
             return locations[-1]
     return locations[0]
@@ -103,7 +102,7 @@ def _segments(
     residuals: np.ndarray,
     expected: np.ndarray,
     held_out: np.ndarray,
-    leads: list[int],
+    leads: list[str],
 ) -> list[Segment]:
     excess, signed = errors.excess, row_sums(errors.residuals, errors.expected.outcomes, errors.excess)
     sums, left, found = row_sums(residuals, expected, excess), np.ones(len(excess), bool), list[Segment]()
@@ -121,9 +120,8 @@ def _segments(
         if not (rule := confirmed(whole, held_out) or confirmed(whole, ~held_out)):
             break
         # It is real, so all rows may now help to draw its borders.
-        rule = max(
-            whole.polish(rule.steps), whole.best([step.column for step in rule.steps]) or rule, key=lambda r: r.merit
-        )
+        again = whole.best([condition.column for condition in rule.conditions])
+        rule = max(whole.polish(rule.steps), again or rule, key=lambda rule: rule.merit)
         conditions, rows = _by_importance(whole, rule), whole.rows(rule.steps)
         if not rule.gain or (surprise := _surprise(study, errors, conditions, rows)) < UNUSUAL:
             break

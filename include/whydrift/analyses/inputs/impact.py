@@ -12,6 +12,7 @@ import pyarrow as pa
 from whydrift.analyses.learning.design import UNSEEN, design
 from whydrift.analyses.learning.surrogate import Probe, Reliance, Surrogate, scored
 from whydrift.analyses.study import FEWEST_ROWS, Study
+from whydrift.rows import in_order
 from whydrift.scan.bins import CategoryBins
 from whydrift.tasks import Supervised
 
@@ -62,7 +63,7 @@ class Impacts:
 
 def _restore_numbers(values: np.ndarray, today: np.ndarray, usual: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each value becomes the reference's of the same rank. A surplus of nulls, or of values, is drawn afresh."""
-    ordered, wanted = (np.sort(each[~np.isnan(each)]) for each in (today, usual))
+    ordered, wanted = in_order(today), in_order(usual)
     if not len(wanted):
         return np.full(len(values), np.nan)
     null, chance = np.isnan(values), rng.random((2, len(values)))

@@ -70,7 +70,7 @@ class Links:
         return np.repeat(np.arange(len(self.codebooks)), [book.shape[1] for book in self.codebooks.values()])
 
     def _encode(self, positions: Mapping[str, np.ndarray], most: int | None = MOST_ROWS) -> np.ndarray:
-        return np.vstack([book.T[:, positions[name][:most]] for name, book in self.codebooks.items()]).T
+        return np.vstack([book.T.take(positions[name][:most], axis=1) for name, book in self.codebooks.items()]).T
 
     def _strong(self, correlations: np.ndarray, rows: float) -> np.ndarray:
         owners = self._owners

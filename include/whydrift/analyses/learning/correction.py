@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from whydrift.analyses.learning.design import Cases, categorical_positions, days_of, design
 from whydrift.analyses.learning.families import Family
-from whydrift.analyses.learning.trees import Trees
+from whydrift.analyses.learning.trees import Trees, WhatIf
 from whydrift.analyses.study import Study
 from whydrift.tasks import Supervised
 
@@ -91,18 +91,9 @@ class _Fitting:
 
     def _harms(self, trees: Trees, matrix: np.ndarray, rows: np.ndarray, positions: list[int]) -> np.ndarray:
         """Features × rows: how much the loss rises."""
-
-        def losses() -> np.ndarray:
-            return self.family.losses(self.start[rows] + trees.predict(matrix), self.outcomes[rows])
-
-        harms, before = np.zeros((len(positions), len(rows))), losses()
-        for harm, position in zip(harms, positions, strict=True):
-            if trees.gains[position]:
-                values = matrix[:, position].copy()
-                matrix[:, position] = np.roll(values, len(values) // 2)
-                harm[:] = losses() - before
-                matrix[:, position] = values
-        return harms
+        what_if, start, outcomes = WhatIf(trees, matrix), self.start[rows], self.outcomes[rows]
+        after = [self.family.losses(start + what_if.shuffled(position), outcomes) for position in positions]
+        return np.reshape(after, (-1, len(rows))) - self.family.losses(start + what_if.margins, outcomes)
 
 
 def _is_sure(harm: np.ndarray, days: np.ndarray) -> bool:

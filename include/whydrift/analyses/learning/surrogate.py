@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from whydrift.analyses.learning.design import categorical_positions, design
-from whydrift.analyses.learning.trees import Trees
+from whydrift.analyses.learning.trees import Trees, WhatIf, misdealt
 from whydrift.analyses.study import FEWEST_ROWS, Study
 from whydrift.scan import Plan
 from whydrift.stored import Array
@@ -46,9 +46,6 @@ class Surrogate:
     def used(self) -> np.ndarray:
         return np.any([trees.gains > 0 for trees in self.trees], axis=0)
 
-    def margins(self, matrix: np.ndarray) -> np.ndarray:
-        return np.hstack([trees.predict(matrix) for trees in self.trees]) @ self.axes
-
 
 class Probe:
     """Asks what the scores of some rows would have been, had one feature held other values."""
@@ -57,10 +54,9 @@ class Probe:
         self.surrogate, self.task = surrogate, task
         self.matrix = np.ascontiguousarray(design(plan, rows, surrogate.names))
         self._used = dict(zip(surrogate.names, surrogate.used, strict=True))
-        margins = task.margins(task.scores(rows))
-        self.scores = task.from_margins(margins)
-        # Only the difference is taken from the surrogate, so most of its own error cancels.
-        self._rest = margins - surrogate.margins(self.matrix)
+        self._what_ifs = [WhatIf(trees, self.matrix) for trees in surrogate.trees]
+        self._margins = task.margins(task.scores(rows))
+        self.scores = task.from_margins(self._margins)
 
     def uses(self, name: str) -> bool:
         return self._used.get(name, False)
@@ -70,17 +66,17 @@ class Probe:
 
     def change(self, name: str, values: np.ndarray) -> np.ndarray:
         """The scores with these values, less the real ones."""
-        changed = self.matrix.copy()
-        changed[:, self.surrogate.names.index(name)] = values
-        return self.task.from_margins(self._rest + self.surrogate.margins(changed)) - self.scores
+        position = self.surrogate.names.index(name)
+        # Only the difference is taken from the surrogate, so most of its own error cancels.
+        moves = np.hstack([each.holding(position, values) - each.margins for each in self._what_ifs])
+        return self.task.from_margins(self._margins + moves @ self.surrogate.axes) - self.scores
+
+    def squared_moves(self, name: str) -> np.ndarray:
+        """Of each row's scores, when the feature is dealt to the wrong rows."""
+        return (self.change(name, misdealt(self.values(name))) ** 2).sum(axis=1) if self.uses(name) else np.zeros(1)
 
     def reliance(self, name: str) -> float:
-        """The mean square by which scores move when the feature is dealt to the wrong rows."""
-        return (
-            mean_square(self.change(name, np.roll(self.values(name), len(self.matrix) // 2)))
-            if self.uses(name)
-            else 0.0
-        )
+        return float(self.squared_moves(name).mean())
 
 
 def mean_square(differences: np.ndarray) -> float:

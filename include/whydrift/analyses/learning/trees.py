@@ -1,11 +1,13 @@
 """LightGBM, set up once: seeded, quiet, and on one thread, which keeps it repeatable and safe to fork."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from whydrift.caching import cached_property
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -79,6 +81,45 @@ class Trees:
         margins = np.asarray(self._booster.predict(matrix, raw_score=True, num_threads=1))
         return margins[:, None] if margins.ndim == 1 else margins
 
-    @property
+    @cached_property
     def gains(self) -> np.ndarray:
         return self._booster.feature_importance("gain")
+
+    @cached_property
+    def _splits(self) -> list[np.ndarray]:
+        """Each split's column, threshold and kind, whose lowest bit is set for a split on categories."""
+        lines = (re.findall(rf"\n{key}=(.*)", self.text) for key in ("split_feature", "threshold", "decision_type"))
+        return [np.array(" ".join(each).split(), float) for each in lines]
+
+    def tells_apart(self, position: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """For pairs of values of one column: false where no split on it could part them."""
+        columns, thresholds, kinds = self._splits
+        if (kinds[own := columns == position] % 2).any():
+            return first != second
+        cuts = np.append(np.sort(thresholds[own]), np.inf)  # NaN sorts past the last
+        return cuts.searchsorted(first) != cuts.searchsorted(second)
+
+
+class WhatIf:
+    """What trees would predict for some rows, had one column held other values."""
+
+    def __init__(self, trees: Trees, matrix: np.ndarray) -> None:
+        self.trees, self.matrix = trees, np.ascontiguousarray(matrix)
+        self.margins = trees.predict(self.matrix)
+
+    def holding(self, position: int, values: np.ndarray) -> np.ndarray:
+        """Only the rows that could take another path are predicted again."""
+        margins = self.margins.copy()
+        if len(rows := np.flatnonzero(self.trees.tells_apart(position, self.matrix[:, position], values))):
+            changed = self.matrix[rows]
+            changed[:, position] = values[rows]
+            margins[rows] = self.trees.predict(changed)
+        return margins
+
+    def shuffled(self, position: int) -> np.ndarray:
+        return self.holding(position, misdealt(self.matrix[:, position]))
+
+
+def misdealt(values: np.ndarray) -> np.ndarray:
+    """Dealt to the wrong rows. A sample is as good as shuffled, so one cut of the pack is enough."""
+    return np.roll(values, len(values) // 2)

@@ -1,12 +1,12 @@
 """A period's components and reconstruction error, against the reference's."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from whydrift.analyses.structure.common import SURPRISE, as_json, leading, names_of, usual_figure
 from whydrift.analyses.usual import Periods, Usual
+from whydrift.caching import cached_property
 from whydrift.findings import Row
 from whydrift.tasks import Outcome
 from whydrift.tasks.factors import Factors

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import reduce
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,12 +11,13 @@ import pyarrow as pa
 
 from whydrift.analyses.learning.design import Cases, categorical_positions, days_of, design
 from whydrift.analyses.learning.surrogate import Probe, Surrogate, scored
-from whydrift.analyses.learning.trees import Trees
+from whydrift.analyses.learning.trees import Trees, WhatIf
 from whydrift.analyses.structure.common import SURPRISE
 from whydrift.analyses.structure.standings import Ranking, standings, unranked
 from whydrift.analyses.study import Day, Study
 from whydrift.analyses.usual import Periods
 from whydrift.findings import Results
+from whydrift.scan.sample import Sample
 from whydrift.tasks import Supervised
 
 WEEK, SUNDAY = 7, 6
@@ -69,32 +71,21 @@ def _by_labels(study: Study, task: Supervised, rows: pa.Table) -> Ranking | None
         matrix, cases.labels, categorical_positions(plan, names), rounds, held_out=held_out, learning_rate=0.2,
         lambda_l2=5, **task.objective,
     )  # fmt: skip
-    probe, outcomes = np.ascontiguousarray(matrix[held_out][:PROBE_ROWS]), cases.outcomes[held_out][:PROBE_ROWS]
+    what_if, outcomes = WhatIf(trees, matrix[held_out][:PROBE_ROWS]), cases.outcomes[held_out][:PROBE_ROWS]
 
-    def losses() -> np.ndarray:
-        return task.losses(task.from_margins(trees.predict(probe)), outcomes)
+    def losses(margins: np.ndarray) -> np.ndarray:
+        return task.losses(task.from_margins(margins), outcomes)
 
-    usual = losses()
-
-    def rise(position: int) -> np.ndarray:
-        probe[:, position] = np.roll(values := probe[:, position].copy(), len(probe) // 2)
-        changed = losses()
-        probe[:, position] = values
-        return changed - usual
-
-    return _ranking(names, (rise(position) if gain else np.zeros(1) for position, gain in enumerate(trees.gains)))
+    usual = losses(what_if.margins)
+    rises = (losses(what_if.shuffled(at)) - usual if gain else np.zeros(1) for at, gain in enumerate(trees.gains))
+    return _ranking(names, rises)
 
 
 def _by_scores(study: Study, task: Supervised, rows: pa.Table) -> Ranking | None:
     """The squared move of the score when a feature is dealt to the wrong rows."""
     names, plan = study.monitor.feature_names, study.reference.plan
     probe = Probe(Surrogate.fit(task, plan, names, [rows], ROUNDS), task, plan, rows[:PROBE_ROWS])
-
-    def moves(name: str) -> np.ndarray:
-        values = probe.values(name)
-        return (probe.change(name, np.roll(values, len(values) // 2)) ** 2).sum(axis=1)
-
-    return _ranking(names, (moves(name) if probe.uses(name) else np.zeros(1) for name in names))
+    return _ranking(names, map(probe.squared_moves, names))
 
 
 @dataclass(frozen=True)
@@ -140,7 +131,7 @@ class ByScores(_Basis):
 def examine_importance(study: Study, day: Day) -> Results:
     if study.monitor.importance or not ends_week(study, day.date):
         return Results()
-    sample = day.pooled(WEEK).sample
+    sample = reduce(Sample.merge, (scan.sample.at_most(MOST_ROWS) for scan in day.last(WEEK)))
     for basis in (ByLabels, ByScores):
         ranking, count = basis.rank(study, getattr(sample, basis.sample))
         if ranking:

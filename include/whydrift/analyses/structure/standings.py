@@ -1,11 +1,11 @@
 """A ranking of the features against the reference's: what entered, what left, and what replaced what."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from whydrift.analyses.structure.common import MOST_NAMED, SURPRISE
+from whydrift.caching import cached_property
 from whydrift.findings import Finding, Results, Row
 from whydrift.stored import Array
 from whydrift.tasks.intervals import Metric

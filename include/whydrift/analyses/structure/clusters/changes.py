@@ -5,7 +5,6 @@ Each change must be large enough to matter, and beyond what the reference's own 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from whydrift.analyses.structure.clusters.partition import Partition
 from whydrift.analyses.structure.clusters.reference import ReferenceClusters, beyond_chance
 from whydrift.analyses.structure.common import MOST_NAMED, SURPRISE, in_words, leading, names_of, suspects_of
 from whydrift.analyses.usual import Usual
+from whydrift.caching import cached_property
 from whydrift.findings import Finding, Suspect
 from whydrift.tasks.clustering import Clusters
 from whydrift.tasks.space import Space

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from whydrift.analyses.structure.clusters.partition import Partition, pool
 from whydrift.analyses.structure.clusters.reference import ReferenceClusters
 from whydrift.analyses.structure.common import as_json, earlier_scans, leading, names_of
 from whydrift.analyses.study import FEWEST_ROWS, Day, Study
+from whydrift.caching import cached_property
 from whydrift.findings import Results, Row
 from whydrift.scan import Scan
 from whydrift.tasks.clustering import GOLD_METRICS, Clusters, gold_counts
