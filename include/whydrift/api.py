@@ -31,10 +31,15 @@ def backfill(
     *,
     warehouse: str | None = None,
     on_day: Callable[[date], None] = lambda day: None,
+    fork: bool = False,
 ) -> list[Verdict]:
-    """Judge the days from `start` to `end`, inclusive. Never notifies or requests retraining."""
+    """Judge the days from `start` to `end`, inclusive. Never notifies or requests retraining.
+
+    With `fork`, days are analysed in forked processes on Linux, which is faster. It is off by default, since a fork is
+    unsafe in a program whose other threads are at work.
+    """
     days = day_range(start, end)
-    return run_backfill(_loaded(monitor), open_warehouse(warehouse), days, on_day)
+    return run_backfill(_loaded(monitor), open_warehouse(warehouse), days, on_day, fork)
 
 
 def as_day(value: date | str) -> date:

@@ -1,12 +1,16 @@
-"""How many threads to use, and a map that uses them."""
+"""How many cores to use, and how to use them."""
 
+import multiprocessing
 import os
+import signal
+import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ContextDecorator
-from threading import Lock
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ContextDecorator, contextmanager
+from functools import partial
+from threading import Lock, Thread
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
@@ -64,3 +68,46 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+@contextmanager
+def side_by_side(function: Callable[[T], R], items: Sequence[T], fork: bool) -> Iterator[Iterator[R]]:
+    """The results in order, from threads or from forked processes. Those are at work from the start of the block.
+
+    Forks suit work of many small calls, between which threads would queue for the interpreter. They share the function,
+    the items and the imports, and send back only results. That is safe on Linux alone, and only while no other thread
+    holds a lock that the function needs.
+    """
+    if not fork or sys.platform != "linux" or (count := min(threads(), len(items))) < 2:
+        yield in_threads(function, items)
+        return
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _begin_work, (function, items))
+    try:
+        yield pool.map(_work_on, range(len(items)))
+    except BrokenExecutor:
+        raise WhydriftError(
+            "A worker process was killed, most likely for lack of memory. Set WHYDRIFT_THREADS to 1, and run again."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+_jobs: list[Callable[[], Any]] = []  # filled in a worker only
+
+
+def _begin_work(function: Callable[[T], R], items: Sequence[T]) -> None:
+    _jobs.extend(partial(function, item) for item in items)
+    threadpool_limits(1)  # a fork hangs if it calls on the OpenMP threads of its parent
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _work_on(position: int) -> Any:
+    return _jobs[position]()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever on a parent that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

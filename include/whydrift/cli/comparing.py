@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from whydrift.cli.options import Json, Prediction, Target, Task, Timestamp
+from whydrift.cli.starting import import_lightgbm_alone
 from whydrift.cli.terminal import out, print_json, progress, save
 
 _NOT_ABOUT_ROWS = {"name", "source", "reference", "labels", "engine"}
@@ -35,6 +36,7 @@ def compare(
     from whydrift.monitor import Source, load_monitor
     from whydrift.sources import read_table
 
+    import_lightgbm_alone()
     loaded = load_monitor(monitor) if monitor else None
     keys = loaded.model_dump(exclude=_NOT_ABOUT_ROWS, exclude_unset=True, by_alias=True) if loaded else {}
     given = {"prediction": prediction, "target": target, "task": task, "timestamp": timestamp}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, MonitorFile, MonitorPaths, day_option
+from whydrift.cli.starting import import_lightgbm_alone
 from whydrift.cli.terminal import out, print_json, progress
 from whydrift.text.verdicts import headline, timeline
 
@@ -20,6 +21,8 @@ def run(
 ) -> None:
     """Judge one day. Fits the reference on first use, and may notify and request retraining."""
     from whydrift import api
+
+    import_lightgbm_alone()
 
     def night(monitor: "Monitor") -> "Verdict":
         with progress(monitor.name):
@@ -45,10 +48,11 @@ def backfill(
     from whydrift import api
 
     days = api.day_range(start, end)
+    import_lightgbm_alone()
 
     def fill(monitor: "Monitor") -> list["Verdict"]:
         with progress(monitor.name, len(days)) as advance:
-            verdicts = api.backfill(monitor, start, end, on_day=advance)
+            verdicts = api.backfill(monitor, start, end, on_day=advance, fork=True)
         if not json:
             out.print(timeline(verdicts), "")
         return verdicts

@@ -45,10 +45,10 @@ def revisit(references: References, before: date) -> list[date]:
 
 
 def run_backfill(
-    monitor: Monitor, warehouse: Warehouse, days: DayRange, on_day: Callable[[date], None] = lambda day: None
+    monitor: Monitor, warehouse: Warehouse, days: DayRange, on_day: Callable[[date], None], fork: bool
 ) -> list[Verdict]:
     """The same results as a night for each day, with no request and no notification."""
-    process(References(monitor, warehouse), days, on_day)
+    process(References(monitor, warehouse), days, on_day, fork)
     with warehouse.reading() as connection:
         return read_verdicts(connection, monitor.name, days)
 

@@ -16,6 +16,7 @@ from whydrift.rows import CATEGORICAL, NUMERIC, Column, Rows, fingerprint
 from whydrift.scan import Plan, Scan, merge_scans, scan_rows
 from whydrift.sources import Feed, open_log
 from whydrift.sources.feed import decoder_for
+from whydrift.sources.reading import Batch
 from whydrift.tasks import Task, task_of
 
 Decoded = Mapping[date | None, Rows]
@@ -44,7 +45,15 @@ def scan_batch(decoded: Decoded, task: Task, plan: Plan, sample_size: int, by_da
 @serial_algebra
 def scan_feed(feed: Feed, task: Task, plan: Plan, sample_size: int, by_day: bool = False) -> Scans:
     def read(scan: Callable[[Decoded], Scans]) -> Scans:
-        return merge_scans(in_threads(lambda batch: scan(feed.decode(batch)), feed.batches()))
+        begun: set[date | None] = set()
+
+        def part(batch: Batch) -> Scans:
+            # The merge settles a day's first scan, and the thread that merges must also read. So it is done here.
+            scans = {day: each if day in begun else each.settled() for day, each in scan(feed.decode(batch)).items()}
+            begun.update(scans)
+            return scans
+
+        return merge_scans(in_threads(part, feed.batches()))
 
     scans = _fairly(read, task, plan, sample_size, by_day)
     pa.default_memory_pool().release_unused()  # Arrow would keep the batches' memory, which the analyses cannot use

@@ -1,15 +1,17 @@
 """Pull, analyse, publish."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import date
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 
 from whydrift.analyses.catalog import analyse, days_needed
 from whydrift.analyses.study import Day, Study
-from whydrift.cores import in_threads, serial_algebra
+from whydrift.cores import serial_algebra, side_by_side
 from whydrift.days import DayRange
 from whydrift.findings import Results
+from whydrift.monitor import Monitor
+from whydrift.monitor.schema import ReferenceSettings
 from whydrift.pipeline.importance import supplied_importance
 from whydrift.pipeline.reading import label_fingerprints, scan_days
 from whydrift.pipeline.references import References
@@ -20,7 +22,7 @@ from whydrift.verdict import Evidence
 from whydrift.warehouse import Warehouse
 from whydrift.warehouse.history import publish_days, read_fingerprints
 
-DAYS_AT_ONCE = 16  # read in one pass and published in one transaction; each holds a sample in memory
+DAYS_AT_ONCE = 14  # read in one pass and published in one transaction; each holds a sample in memory
 
 
 def _window(study: Study, day: date) -> DayRange:
@@ -54,12 +56,16 @@ def evidence_of(study: Study, day: Day, results: Results) -> Evidence:
 
 def publish(warehouse: Warehouse, study: Study, analysed: Iterable[tuple[Day, Results]]) -> None:
     """Replace the days and their verdicts, all or none."""
-    complete = {
-        day.date: about_day(study, day, Results.join([results, supplied_importance(study, day.date)]))
-        for day, results in analysed
-    }
-    with warehouse.writing(study.monitor.name) as connection:
-        publish_days(connection, study.monitor, complete)
+    _write(warehouse, study.monitor, {day.date: _complete(study, day, results) for day, results in analysed})
+
+
+def _complete(study: Study, day: Day, results: Results) -> Results:
+    return about_day(study, day, Results.join([results, supplied_importance(study, day.date)]))
+
+
+def _write(warehouse: Warehouse, monitor: Monitor, days: Mapping[date, Results]) -> None:
+    with warehouse.writing(monitor.name) as connection:
+        publish_days(connection, monitor, days)
 
 
 def about_day(study: Study, day: Day, results: Results) -> Results:
@@ -90,21 +96,49 @@ def about_day(study: Study, day: Day, results: Results) -> Results:
 
 
 @serial_algebra  # here as well as in `analyse`, since threadpoolctl ignores a limit that a worker thread sets
-def process(references: References, days: Iterable[date], on_day: Callable[[date], None] = lambda day: None) -> None:
-    """Every stage for each of the days."""
-    for study, together in _runs(references, sorted(days)):
-        publish(references.warehouse, study, _analysed(study, pull(study, together), on_day))
+def process(
+    references: References, days: Iterable[date], on_day: Callable[[date], None] = lambda day: None, fork: bool = False
+) -> None:
+    """Every stage for each of the days. They are analysed side by side: in threads, or with `fork` in processes."""
+    unwritten: dict[date, Results] = {}
+    begun: set[str] = set()
+
+    def keep(analysed: Iterable[tuple[date, Results]]) -> None:
+        for day, results in analysed:
+            unwritten[day] = results
+            on_day(day)
+
+    def write() -> None:
+        if ready := {day: unwritten.pop(day) for day in list(unwritten)}:
+            _write(references.warehouse, references.monitor, ready)
+
+    def run(study: Study, pulled: list[Day]) -> None:
+        # A reference's first day is done alone, so that the workers share the lessons that it needs.
+        alone = [] if study.version in begun else [_analysed(study, pulled.pop(0))]
+        begun.add(study.version)
+        # The latest first: a Sunday takes longest, and should not be left to finish by itself.
+        with side_by_side(partial(_analysed, study), pulled[::-1], fork) as others:
+            write()  # the run before, while the workers are busy
+            keep(chain(alone, others))
+
+    try:
+        for study, together in _runs(references, sorted(days)):
+            run(study, pull(study, together))
+    finally:
+        write()
 
 
-def _analysed(study: Study, days: list[Day], on_day: Callable[[date], None]) -> Iterator[tuple[Day, Results]]:
-    for day, results in zip(days, in_threads(partial(analyse, study), days), strict=True):
-        on_day(day.date)
-        yield day, results
+def _analysed(study: Study, day: Day) -> tuple[date, Results]:
+    return day.date, _complete(study, day, analyse(study, day))
 
 
 def _runs(references: References, days: list[date]) -> Iterator[tuple[Study, list[date]]]:
-    """Days that are close together and share a reference."""
-    for _, run in groupby(days, lambda day: (references.settings_on(day), (day - days[0]).days // DAYS_AT_ONCE)):
+    """Days that are close together and share a reference. A run ends on a Sunday, which looks back over its week."""
+
+    def run_of(day: date) -> tuple[ReferenceSettings, int]:
+        return references.settings_on(day), ((day - days[0]).days + days[0].weekday()) // DAYS_AT_ONCE
+
+    for _, run in groupby(days, run_of):
         together = list(run)
         yield references.study_on(together[0]), together
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from whydrift.caching import cached_property
 from whydrift.rows import DAY, STAMP, categories, hash_text, is_categorical, mix, numbers
@@ -86,11 +87,13 @@ class Sample:
     def _within(self, limits: tuple[int, int]) -> "Sample":
         keys = numbers(self.held, KEY)
         wanted = (keys <= limits[0]) | (self.labelled & (keys <= limits[1]))
-        return replace(self, held=_plain(self.held)) if wanted.all() else self._take(np.flatnonzero(wanted))
+        return self if self.is_settled and wanted.all() else self._take(np.flatnonzero(wanted))
 
     def _take(self, positions: np.ndarray) -> "Sample":
         by_row = self.counts[positions], self.labelled[positions], self.boosts[positions]
-        return Sample(_plain(self.held.take(positions)), *by_row, self.buckets, self.size, self.limits)
+        return Sample(
+            _compact(pc.take(self.held, positions, boundscheck=False)), *by_row, self.buckets, self.size, self.limits
+        )
 
     def settled(self) -> "Sample":
         if self.is_settled:
@@ -107,6 +110,7 @@ class Sample:
         return replace(self._take(order[starts[keep]]), counts=counts, limits=(first, second), is_settled=True)
 
     def at_most(self, size: int) -> "Sample":
+        """The sample that a scan of this smaller size gives."""
         return replace(self, size=size, is_settled=False).settled() if size < self.size else self
 
     def needed_boosts(self) -> np.ndarray | None:
@@ -135,24 +139,21 @@ class Sample:
         """Repeat each row in proportion to the rows that it stands for, within the size."""
         counts, boosts = self.counts[positions], self.boosts[positions]
         if (counts == 1).all() and (boosts == 1).all():
-            return _encoded(self.held if len(positions) == len(self.held) else self.held.take(positions))
+            return self.held if len(positions) == len(self.held) else _compact(self.held.take(positions))
         ends = (counts / np.minimum(boosts * (limit / _NO_LIMIT), 1)).cumsum()
         wanted = min(int(counts.sum()), self.size)
         slots = (np.random.default_rng(0).permutation(wanted) + 0.5) * ends[-1] / wanted
-        return _encoded(self.held.take(positions[np.searchsorted(ends, slots)]))
+        return _compact(self.held.take(positions[np.searchsorted(ends, slots)]))
 
 
-def _encoded(table: pa.Table) -> pa.Table:
-    """Categories as codes, which every analysis would otherwise work out again."""
-    columns = (each.dictionary_encode() if each.type == pa.string() else each for each in table.combine_chunks())
-    return pa.table(list(columns), table.column_names)
-
-
-def _plain(table: pa.Table) -> pa.Table:
-    """Categories as text, or the sample would keep each batch's whole dictionary alive."""
-    text = [
-        field.name for field in table.schema if pa.types.is_dictionary(field.type) or field.type == pa.large_string()
-    ]
-    for name in text:
-        table = table.set_column(table.schema.get_field_index(name), name, table[name].cast(pa.string()))
-    return table
+def _compact(table: pa.Table) -> pa.Table:
+    """In one piece, with categories as codes in the order of their first rows. No batch's dictionary is kept alive."""
+    columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+    for position, column in enumerate(columns):
+        if isinstance(column, pa.DictionaryArray):
+            used = column.indices.dictionary_encode()
+            names = column.dictionary.take(used.dictionary).cast(pa.string())
+            columns[position] = pa.DictionaryArray.from_arrays(used.indices, names, safe=False)
+        elif column.type in (pa.string(), pa.large_string()):
+            columns[position] = column.cast(pa.string()).dictionary_encode()
+    return pa.table(columns, table.column_names)

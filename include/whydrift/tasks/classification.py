@@ -48,7 +48,7 @@ class Classifier(Foreseeable):
 
     def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         """Also right for outcomes that are probabilities: it is then the expected loss."""
-        return -(self.by_class(outcomes) * np.log(self.by_class(scores).clip(_SURE))).sum(axis=1)
+        return -np.einsum("ij,ij->i", self.by_class(outcomes), np.log(self.by_class(scores).clip(_SURE)))
 
     def by_class(self, scores: np.ndarray) -> np.ndarray:
         """A column for every class."""

@@ -23,11 +23,12 @@ class Condition:
     value: float | tuple[str, ...] | None = None
 
     def holds(self, rows: pa.Table) -> np.ndarray:
-        column = rows[self.column]
         if isinstance(self.value, tuple):
-            return pc.is_in(column, pa.array(self.value, pa.string())).to_numpy() == (self.op == "in")
+            codes, names = categories(rows, self.column)
+            named = pc.is_in(names, pa.array(self.value, pa.string())).to_numpy(zero_copy_only=False)
+            return np.append(named, False).take(codes) == (self.op == "in")
         if self.value is None:
-            return column.is_null(nan_is_null=True).to_numpy() == (self.op == "is null")
+            return rows[self.column].is_null(nan_is_null=True).to_numpy() == (self.op == "is null")
         values = numbers(rows, self.column)
         return values <= self.value if self.op == "<=" else values > self.value
 

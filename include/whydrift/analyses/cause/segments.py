@@ -39,23 +39,21 @@ class Segment:
 
     def row(self, study: Study, cases: Cases, labelled_count: int) -> Row:
         reference = reference_errors(study).cases
-        sides = cases.where(self.rows), reference.where(_matching(self.conditions, reference))
-        now, before = (
-            {metric.name: metric.value for metric in metrics_of(study.task, outcome)}
-            for outcome in (
-                study.task.tally(side.table, study.reference.plan.fitted, WHOLE_RESOLUTION) for side in sides
-            )
-        )
-        assert isinstance(study.task, Supervised)
-        metric = study.task.loss_name
+        task, fitted = study.task, study.reference.plan.fitted
+        assert isinstance(task, Supervised)
+
+        def loss(side: Cases, rows: np.ndarray) -> float | None:
+            outcome = task.tally(side.table.select(task.tally_columns).filter(rows), fitted, WHOLE_RESOLUTION)
+            return next(metric.value for metric in metrics_of(task, outcome) if metric.name == task.loss_name)
+
         return {
             "conditions": json.dumps([condition.as_json() for condition in self.conditions], ensure_ascii=False),
             "description": str(self),
             "row_count": round(self.rows.mean() * labelled_count),
             "row_share": float(self.rows.mean()),
-            "metric": metric,
-            "value": now[metric],
-            "reference_value": before[metric],
+            "metric": task.loss_name,
+            "value": loss(cases, self.rows),
+            "reference_value": loss(reference, _matching(self.conditions, reference)),
         }
 
 
@@ -74,8 +72,8 @@ def sharpest_bin(study: Study, errors: Errors, survey: Survey, least: float) -> 
     for name in study.monitor.feature_names + study.monitor.context:
         positions = known[name] if name in known else study.reference.plan.bins[name].positions(table, name)
         sums = np.bincount(positions, excess)
-        deviates = sums / np.sqrt(np.bincount(positions, squares) + 1e-300)
-        sharpest = max(sharpest, deviates[sums > least * len(excess)].max(initial=0))
+        if (large := sums > least * len(excess)).any():
+            sharpest = max(sharpest, (sums[large] / np.sqrt(np.bincount(positions, squares)[large])).max())
     return float(sharpest)
 
 

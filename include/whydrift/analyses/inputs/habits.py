@@ -14,6 +14,7 @@ from whydrift.scan import Scan
 from whydrift.stored import Array
 
 CHANCE = 0.005  # that an ordinary day shows any feature as moved
+BY_SAMPLING = 0.05  # a distance that sampling exceeds more often than this has no impact to measure
 # Smaller distances are never news, however many rows make them certain. The second is for a reference without days.
 LEAST_DISTANCE, LEAST_DISTANCE_UNDATED = 0.02, 0.05
 LEAST_SHIFT, SHIFT_SURPRISE = 0.2, 4.5
@@ -57,7 +58,7 @@ class Level:
 @dataclass(frozen=True)
 class Move:
     distance: float  # beyond sampling error
-    real: float  # the part of the whole distance that this is
+    real: float  # the part of the whole distance that this is; none where sampling alone could give it all
     unusual: bool
     shift: float
     spread: float
@@ -91,14 +92,14 @@ class Habit:
         scale, freedom = 1 / usual.sum() + 1 / today.sum(), max(int(np.count_nonzero(usual + today)) - 1, 1)
         apart = float(distance(usual, today))
         excess = max(apart - freedom * scale, 0.0)
-        real = excess / apart if excess else 0.0
+        real = excess / apart if apart > scale * chdtri(freedom, BY_SAMPLING) else 0.0
         # A distance is a squared deviation, so that an ordinary day's is its variance.
         reach = stdtrit(self.periods - 1, chance / 2) ** 2 * self.wander if self.periods else 0.0
         least = LEAST_DISTANCE if self.periods else LEAST_DISTANCE_UNDATED
         unusual = excess > least and apart > reach + scale * chdtri(freedom, chance)
         if self.level:
             values = numbers(scan.sample.rows, name)
-            if len(known := values[~np.isnan(values)]):
+            if len(known := values[~np.isnan(values)] if scan.columns[name].nulls else values):
                 level = self.level
                 mean = float(known.clip(level.lowest, level.highest).mean() / level.deviation)
                 shift = mean - float(level.usual.centres[weekday])
