@@ -5,11 +5,15 @@ process stands between the benchmark and what it measures.
 """
 
 import json
+import re
 import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
 
 
 def report_best(work: Callable[[], object], repeats: int) -> None:
@@ -22,9 +26,21 @@ def report_best(work: Callable[[], object], repeats: int) -> None:
     print(json.dumps(min(runs)))
 
 
+def _watch_family(parent: int, totals: list[int]) -> None:
+    """On Linux, the bytes that a process and its workers hold between them. A shared page counts once."""
+    while True:
+        time.sleep(0.4)
+        with suppress(OSError):  # one of them has ended
+            if workers := Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
+                maps = "".join(Path(f"/proc/{each}/smaps_rollup").read_text() for each in (parent, *workers))
+                totals.append(1024 * sum(map(int, re.findall(r"^Pss: +(\d+)", maps, re.MULTILINE))))
+
+
 if __name__ == "__main__":
-    start = time.perf_counter()
-    subprocess.run(sys.argv[1:], check=True)
+    start, child, totals = time.perf_counter(), subprocess.Popen(sys.argv[1:]), []
+    Thread(target=_watch_family, args=(child.pid, totals), daemon=True).start()
+    if child.wait():
+        sys.exit(child.returncode)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    print(json.dumps([time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes]))
+    peak = max([usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), *totals])
+    print(json.dumps([time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 1e6]))

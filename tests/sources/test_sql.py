@@ -1,7 +1,7 @@
 import os
 import subprocess
 import sys
-from datetime import date
+from datetime import UTC, date, datetime
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,14 @@ import sqlalchemy as sa
 from tests.services import free_port
 from tests.sources.logs import drain, january, monitor_of, read, store, values
 from whydrift.errors import WhydriftError
-from whydrift.monitor import make_monitor
+from whydrift.monitor import Source, make_monitor
 from whydrift.rows import CATEGORICAL, NUMERIC
-from whydrift.sources import open_log, sql
+from whydrift.sources import open_log, read_table, sql
 
 X = {"x": NUMERIC}
 LOG = pd.DataFrame({"ts": pd.date_range("2024-01-01", periods=30), "x": np.arange(30.0)})
 SECOND = date(2024, 1, 2)
+OTHERS = "from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -32,7 +33,7 @@ def execute(url, statement):
         return result.all() if result.returns_rows else None
 
 
-def test_the_days_reach_the_database_as_parameters(url):
+def test_the_database_picks_the_days(url):
     statements = []
 
     def record(connection, cursor, statement, *rest):
@@ -88,17 +89,67 @@ def test_a_query_cannot_write(postgres_url):
         read({"url": postgres_url, "query": "select nextval('counter') as x"}, X)
 
 
-def test_postgres_streams_and_its_loss_in_mid_read_is_a_clear_error(postgres_url, monkeypatch):
-    monkeypatch.setattr(sql, "_FETCH_VALUES", 10)
-    pieces = open_log(monitor_of({"url": postgres_url, "query": "select generate_series(1, 100) x"}), X, None).pieces()
+@pytest.mark.parametrize(("kind", "command"), [("int", "COPY"), ("text::json", "FETCH")])
+def test_postgres_streams_and_its_loss_in_mid_read_is_a_clear_error(postgres_url, kind, command):
+    source = {"url": postgres_url, "query": f"select generate_series(1, 100000000)::{kind} x"}
+    pieces = open_log(monitor_of(source), X, None).pieces()
     next(pieces)
-    others = "from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
-    assert [row[0].split()[0] for row in execute(postgres_url, f"select query {others} and state <> 'idle'")] == [
-        "FETCH"
+    assert [row[0].split()[0] for row in execute(postgres_url, f"select query {OTHERS} and state <> 'idle'")] == [
+        command
     ]
-    execute(postgres_url, f"select pg_terminate_backend(pid, 5000) {others}")
+    execute(postgres_url, f"select pg_terminate_backend(pid, 5000) {OTHERS}")
     with pytest.raises(WhydriftError, match="Check that the database is up"):
         list(pieces)
+
+
+def test_a_reader_that_stops_early_ends_its_query(postgres_url):
+    source = {"url": postgres_url, "query": "select generate_series(1, 1000000000000) x"}
+    assert read_table(Source(**source), at_least=3)["x"][:3].to_pylist() == [1, 2, 3]
+    assert not execute(postgres_url, f"select query {OTHERS} and state = 'active'")
+
+
+AWKWARD_VALUES = {
+    "text": ["\ufeffmark", "", 'a "b", c', "two\r\nlines", "\\.", "\\N", " é ", "5%s"],
+    "float8": ["0.1", "-0", "NaN", "Infinity", "-Infinity", "1e-320", "1.7976931348623157e308"],
+    "float4": ["0.1", "16777216"],
+    "int8": ["-9223372036854775808", "9007199254740993"],
+    "numeric(9, 3)": ["5", "100", "0.25", "-0.001", "NaN"],
+    "bool": ["true", "false"],
+    "char(3)": ["a"],
+    "date": ["0001-01-01", "9999-12-31"],
+    "timestamp": ["2024-03-31 02:30:00.123456", "1969-12-31 23:59:59.9"],
+    "mood": ["sad"],
+    "uuid": ["00000000-0000-0000-0000-000000000001"],
+}
+
+
+@pytest.mark.parametrize("kind", AWKWARD_VALUES)
+def test_copy_gives_what_the_driver_gives(postgres_url, kind, monkeypatch):
+    execute(postgres_url, f"create type mood as enum ('sad'); create table log (x {kind})")
+    with sa.create_engine(postgres_url, poolclass=sa.NullPool).begin() as connection:
+        insert = sa.text(f"insert into log values (cast(:x as {kind}))")
+        connection.execute(insert, [{"x": value} for value in [*AWKWARD_VALUES[kind], None]])
+
+    def every_way():
+        found = [read({"url": postgres_url, "table": "log"}, {"x": column})[None] for column in (NUMERIC, CATEGORICAL)]
+        return [(values(rows, "x"), rows.problems) for rows in found]
+
+    copied = every_way()
+    monkeypatch.setattr(sql.Copy, "of", lambda *arguments: None)
+    assert copied == every_way()
+
+
+def test_copy_ignores_the_zone_and_date_style_of_the_session(postgres_url):
+    url = f"{postgres_url}?options=-c%20timezone%3DAsia/Kolkata%20-c%20datestyle%3DGerman"
+    query = "select timestamptz '1800-01-02 03:04:05+00' a, date '2024-01-02' b"
+    assert read_table(Source(url=url, query=query)).to_pylist() == [
+        {"a": datetime(1800, 1, 2, 3, 4, 5, tzinfo=UTC), "b": SECOND}
+    ]
+
+
+def test_an_endless_date_is_a_clear_error(postgres_url):
+    with pytest.raises(WhydriftError, match=r"\['x'\] holds infinity.*`query`"):
+        read({"url": postgres_url, "query": "select date 'infinity' x"}, X)
 
 
 def test_a_sqlite_file_is_beside_the_monitor_and_is_never_created(tmp_path):

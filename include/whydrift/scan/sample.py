@@ -87,13 +87,13 @@ class Sample:
     def _within(self, limits: tuple[int, int]) -> "Sample":
         keys = numbers(self.held, KEY)
         wanted = (keys <= limits[0]) | (self.labelled & (keys <= limits[1]))
-        return self if self.is_settled and wanted.all() else self._take(np.flatnonzero(wanted))
+        return self._take(np.flatnonzero(wanted))
 
     def _take(self, positions: np.ndarray) -> "Sample":
         by_row = self.counts[positions], self.labelled[positions], self.boosts[positions]
-        return Sample(
-            _compact(pc.take(self.held, positions, boundscheck=False)), *by_row, self.buckets, self.size, self.limits
-        )
+        is_prefix = len(positions) and np.array_equal(positions, np.arange(len(positions)))
+        held = self.held[: len(positions)] if is_prefix else pc.take(self.held, positions, boundscheck=False)
+        return Sample(_compact(held), *by_row, self.buckets, self.size, self.limits)
 
     def settled(self) -> "Sample":
         if self.is_settled:

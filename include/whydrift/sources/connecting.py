@@ -15,7 +15,7 @@ def connected(source: Source) -> Iterator[sa.Connection]:
     try:
         with engine.connect() as connection:
             yield connection.execution_options(postgresql_readonly=True)
-    except sa.exc.SQLAlchemyError as error:
+    except (sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error) as error:
         raise WhydriftError(
             f"Cannot read {source}: {source.cause(getattr(error, 'orig', error))}. "
             "Check that the database is up, and that the table or query is right."

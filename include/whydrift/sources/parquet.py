@@ -13,6 +13,7 @@ from whydrift.sources.reading import Request, Window, batch_rows, blank_table, p
 
 _SHARE_BYTES = 2**27
 _BUFFER_BYTES = 2**18  # for each column; without one, Arrow holds a whole row group
+_READER_BYTES, _COLUMNS_AT_ONCE = 2**21, 100  # a column's reader holds a page and a dictionary, each up to 1 MB
 
 
 def read_parquet(file: File, source: Source, request: Request) -> Iterator[pa.Table]:
@@ -40,11 +41,29 @@ def read_parquet(file: File, source: Source, request: Request) -> Iterator[pa.Ta
         )
         instants = [name for name, stored in names.items() if _is_instant(metadata, leaves.get(stored))]
         for group in groups:
-            for batch in parquet.iter_batches(batch_rows(len(names)), [group], list(names.values()), use_threads=False):
-                table = pick(pa.Table.from_batches([batch]), names)
+            for stored in _read_group(parquet, group, list(names.values())):
+                table = pick(stored, names)
                 for name in instants:
                     table = table.drop_columns(name).append_column(name, table[name].cast(pa.timestamp("us", "UTC")))
                 yield table
+
+
+def _read_group(parquet: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[pa.Table]:
+    """Streamed, unless it is wide and short: its values then take less memory than all its columns' readers."""
+    size, rows = batch_rows(len(columns)), parquet.metadata.row_group(group).num_rows
+
+    def stream(some: list[str]) -> Iterator[pa.RecordBatch]:
+        return parquet.iter_batches(size, [group], some, use_threads=False)
+
+    if len(columns) <= _COLUMNS_AT_ONCE or not 0 < 8 * rows < _READER_BYTES:
+        yield from (pa.Table.from_batches([batch]) for batch in stream(columns))
+        return
+    bands = (columns[start : start + _COLUMNS_AT_ONCE] for start in range(0, len(columns), _COLUMNS_AT_ONCE))
+    tables = (pa.Table.from_batches(stream(band)) for band in bands)
+    left = pa.table({name: table[name] for table in tables for name in table.column_names})
+    while len(left):
+        yield left[:size]
+        left = left[size:]  # which lets go of the rows that were given
 
 
 def _is_instant(metadata: pq.FileMetaData, leaf: int | None) -> bool:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from whydrift.days import ONE_DAY
 from whydrift.monitor import Source
 from whydrift.sources.connecting import connected
+from whydrift.sources.postgres import Copy
 from whydrift.sources.reading import Batch, Request, Window, blank_table, from_objects
 from whydrift.sources.times import EPOCH_SECONDS, TICKS_A_SECOND
 
@@ -25,17 +26,23 @@ class SqlReader:
     def read(self, request: Request) -> Iterator[Batch]:
         with connected(self.source) as connection:
             rows = self._relation()
-            stored = connection.execute(sa.select(sa.text("*")).select_from(rows).where(sa.false())).keys()
+            with connection.execute(sa.select(sa.text("*")).select_from(rows).where(sa.false())) as none:
+                stored, described = list(none.keys()), none.cursor.description
+            names = request.match(stored)
             columns: dict[str, sa.ColumnClause[Any]] = {
-                name: sa.column(sa.quoted_name(found, True)) for name, found in request.match(list(stored)).items()
+                name: sa.column(sa.quoted_name(found, True)) for name, found in names.items()
             }
             query = sa.select(*columns.values() or [sa.null()]).select_from(rows)
             if (window := request.window) and window.clock.column in columns:
                 time = columns[window.clock.column]
                 first = connection.scalar(sa.select(time).select_from(rows).where(time.is_not(None)).limit(1))
                 query = query.where(sa.or_(time.is_(None), _within(time, first, window)))
-            # yield_per asks for a server-side cursor, where the driver has one.
             size = _FETCH_VALUES // max(len(columns), 1) + 1
+            type_codes = {found: column[1] for found, column in zip(stored, described, strict=True)}
+            if copy := Copy.of(connection, {name: type_codes[found] for name, found in names.items()}):
+                yield from map(Batch, copy.tables(query, size))
+                return
+            # yield_per asks for a server-side cursor, where the driver has one.
             with connection.execute(query, execution_options={"yield_per": size}) as result:
                 for part in result.partitions(size):
                     arrays = dict(zip(columns, map(from_objects, zip(*part, strict=True)), strict=False))

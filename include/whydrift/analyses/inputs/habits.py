@@ -92,21 +92,20 @@ class Habit:
         scale, freedom = 1 / usual.sum() + 1 / today.sum(), max(int(np.count_nonzero(usual + today)) - 1, 1)
         apart = float(distance(usual, today))
         excess = max(apart - freedom * scale, 0.0)
-        real = excess / apart if apart > scale * chdtri(freedom, BY_SAMPLING) else 0.0
         # A distance is a squared deviation, so that an ordinary day's is its variance.
         reach = stdtrit(self.periods - 1, chance / 2) ** 2 * self.wander if self.periods else 0.0
         least = LEAST_DISTANCE if self.periods else LEAST_DISTANCE_UNDATED
         unusual = excess > least and apart > reach + scale * chdtri(freedom, chance)
-        if self.level:
+        shift, spread = excess**0.5, float(self.wander + scale * freedom**0.5) ** 0.5
+        if level := self.level:
             values = numbers(scan.sample.rows, name)
             if len(known := values[~np.isnan(values)] if scan.columns[name].nulls else values):
-                level = self.level
                 mean = float(known.clip(level.lowest, level.highest).mean() / level.deviation)
-                shift = mean - float(level.usual.centres[weekday])
+                shift, spread = mean - float(level.usual.centres[weekday]), level.usual.spread(1 / len(known))
                 surprise = level.usual.surprise(mean, 1 / len(known), weekday)
                 unusual |= abs(shift) > LEAST_SHIFT and abs(surprise) > SHIFT_SURPRISE and excess > least
-                return Move(excess, real, bool(unusual), shift, level.usual.spread(1 / len(known)))
-        return Move(excess, real, bool(unusual), excess**0.5, float(self.wander + scale * freedom**0.5) ** 0.5)
+        is_real = unusual or apart > scale * chdtri(freedom, BY_SAMPLING)
+        return Move(excess, excess / apart if is_real else 0.0, bool(unusual), shift, spread)
 
 
 @dataclass(frozen=True)
