@@ -30,7 +30,7 @@ def _in_memory(scene: Scene, target: int | None) -> Rows:
 def _night(scene: Scene, target: int | None) -> Rows:
     first, later = scene.prepare().night(), scene.night(repeats=2)
     fit = process(*theirs("nannyml", "fit", scene.folder))
-    peer = process(*theirs("nannyml", "night", scene.folder))
+    peer = process(*theirs("nannyml", "night", scene.folder), repeats=2)
     yield _race(f"A night of {scene.rows:,} rows as a process ({scene.verdict()})", later, {"NannyML": peer}, target)
     both = Cost(fit.seconds + peer.seconds, fit.cpu_seconds + peer.cpu_seconds, peer.megabytes)
     yield _race("The first such night, which fits the reference", first, {"NannyML": both}, None)
@@ -51,10 +51,15 @@ def root_cause() -> Rows:
 
 
 def backfill() -> Rows:
-    scene = Scene(50_000, days=30).prepare()
-    scene.night()
+    scene, work = Scene(50_000, days=30).prepare(), "Backfill of 30 days × 50,000 rows, every analysis"
+    scene.backfill()  # which fits the reference
     peers = {"NannyML, in memory": timed_inside(theirs("nannyml", "measure", scene.folder))}
-    yield _race("Backfill of 30 days × 50,000 rows as a process, every analysis", scene.backfill(), peers, 2)
+    yield _race(f"{work}, as a process", scene.backfill(repeats=3), peers, 2)
+    for how, fork in (("with `fork=True`", "fork"), ("in threads", "threads")):
+        call = ours("backfill", scene.monitor, scene.first_day, scene.last_day, fork)
+        yield _race(
+            f"The same from Python, after the imports, {how}", timed_inside(call, **scene.environment), peers, 2
+        )
 
 
 def small_day() -> Rows:

@@ -65,6 +65,12 @@ def run(monitor: Path, day: Path) -> None:
     report_best(lambda: whydrift.run(monitor, str(day)), 2)
 
 
+def backfill(monitor: Path, start: Path, end: Path, how: Path) -> None:
+    import whydrift
+
+    report_best(lambda: whydrift.backfill(monitor, str(start), str(end), fork=str(how) == "fork"), 2)
+
+
 def dag(monitor: Path, day: Path, home: Path) -> None:
     from datetime import date
 

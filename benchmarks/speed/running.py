@@ -38,10 +38,16 @@ def last_line(*command: object, **environment: str) -> str:
 
 
 def process(*command: object, repeats: int = 1, **environment: str) -> Cost:
-    """From its start to its exit; the fastest of the repeats."""
+    """From its start to its exit: the least time and the most memory of the repeats.
+
+    Counting the memory of worker processes slows them, so only the first of the repeats does it.
+    """
     clock = Path(__file__).with_name("clock.py")
-    runs = [json.loads(last_line(sys.executable, clock, *command, **environment)) for _ in range(repeats)]
-    return Cost(*min(runs))
+    runs = [
+        json.loads(last_line(sys.executable, clock, *command, COUNT_WORKERS="" if repeat else "yes", **environment))
+        for repeat in range(repeats)
+    ]
+    return Cost(*min(runs)[:2], max(megabytes for *_, megabytes in runs))
 
 
 def ours(work: str, *arguments: object) -> list[object]:

@@ -101,8 +101,9 @@ class Scene:
     def night(self, repeats: int = 1) -> Cost:
         return self.whydrift("run", self.monitor, "--day", self.last_day, repeats=repeats)
 
-    def backfill(self) -> Cost:
-        return self.whydrift("backfill", self.monitor, "--start", self.first_day, "--end", self.last_day)
+    def backfill(self, repeats: int = 1) -> Cost:
+        days = "--start", self.first_day, "--end", self.last_day
+        return self.whydrift("backfill", self.monitor, *days, repeats=repeats)
 
     def verdict(self) -> str:
         """Of the last day, so that a reader can see that the time was spent on finding the fault."""

@@ -101,7 +101,7 @@ def main(peer: str, work: str, folder: Path) -> None:
     import_module("deepchecks.tabular.checks" if kind is Deepchecks else peer)  # so that it is not timed
     if kind is NannyML and len(days) > 1:
         days = [pd.concat(days, ignore_index=True)]  # it splits them into days itself, which is faster
-    report_best(lambda: [getattr(fitted, work)(day) for day in days], 3 if sum(map(len, days)) < 10_000 else 1)
+    report_best(lambda: [getattr(fitted, work)(day) for day in days], 3 if sum(map(len, days)) < 10_000 else 2)
 
 
 if __name__ == "__main__":

@@ -87,7 +87,8 @@ class Sample:
     def _within(self, limits: tuple[int, int]) -> "Sample":
         keys = numbers(self.held, KEY)
         wanted = (keys <= limits[0]) | (self.labelled & (keys <= limits[1]))
-        return self._take(np.flatnonzero(wanted))
+        is_compact = self.is_settled or self.limits[0] < _NO_LIMIT  # or else it may be a batch as it was read
+        return self if is_compact and wanted.all() else self._take(np.flatnonzero(wanted))
 
     def _take(self, positions: np.ndarray) -> "Sample":
         by_row = self.counts[positions], self.labelled[positions], self.boosts[positions]

@@ -69,7 +69,7 @@ def _by_labels(study: Study, task: Supervised, rows: pa.Table) -> Ranking | None
     matrix, rounds = design(plan, cases.table, names), max(ROUNDS // cases.scores.shape[1], 8)
     trees = Trees.fit(
         matrix, cases.labels, categorical_positions(plan, names), rounds, held_out=held_out, learning_rate=0.2,
-        lambda_l2=5, **task.objective,
+        lambda_l2=5, bin_construct_sample_cnt=2_000, **task.objective,
     )  # fmt: skip
     what_if, outcomes = WhatIf(trees, matrix[held_out][:PROBE_ROWS]), cases.outcomes[held_out][:PROBE_ROWS]
 
