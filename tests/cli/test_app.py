@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.small_model import write_monitor
 from whydrift.cli.app import app
 
 HEAVY = {"numpy", "pandas", "pyarrow", "scipy", "sklearn", "lightgbm", "sqlalchemy", "pydantic", "airflow"}
@@ -15,6 +16,18 @@ def test_help_imports_no_numeric_library():
     assert "typer" in imported
     assert not imported & HEAVY
     assert "backfill" in result.stdout
+
+
+def test_a_night_does_without_scikit_learn_and_leaves_it_importable(tmp_path):
+    code = """
+import sys
+from whydrift.cli.app import app
+app(["run", sys.argv[1], "--day", "2024-01-15"], standalone_mode=False)
+print("lightgbm" in sys.modules, "sklearn" in sys.modules)
+import sklearn.cluster
+"""
+    result = subprocess.run([sys.executable, "-c", code, write_monitor(tmp_path)], capture_output=True, check=True)
+    assert result.stdout.endswith(b"True False\n")
 
 
 def test_every_command_and_option_is_in_the_manual(whydrift):

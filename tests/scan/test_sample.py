@@ -30,6 +30,14 @@ def test_a_large_day_is_sampled_evenly(monkeypatch):
         assert stats.kstest(kept["x"].to_numpy() / 200_000, "uniform").pvalue > 0.001
 
 
+def test_a_sample_that_is_cut_down_holds_the_rows_of_the_lowest_keys():
+    values = np.arange(60_000.0)
+    whole = sample_of({"x": values, "y": np.where(values % 7, np.nan, 1)}, target="y")
+    fewer = whole.at_most(3_000)
+    for rows in ("rows", "labelled_rows"):
+        assert getattr(fewer, rows)["x"].to_pylist() == getattr(whole, rows)["x"][:3_000].to_pylist()
+
+
 def test_rows_that_differ_only_in_which_flags_are_set_are_told_apart():
     flags = {f"f{bit}": np.where(np.arange(2**14) >> bit & 1, 1.0, -1.0) for bit in range(14)}
     assert len(set(sample_of(flags, features=list(flags)).rows[KEY].to_pylist())) == 2**14

@@ -103,33 +103,26 @@ def process(
     unwritten: dict[date, Results] = {}
     begun: set[str] = set()
 
-    def keep(analysed: Iterable[tuple[date, Results]]) -> None:
-        for day, results in analysed:
-            unwritten[day] = results
-            on_day(day)
-
     def write() -> None:
-        if ready := {day: unwritten.pop(day) for day in list(unwritten)}:
+        if ready := {day: unwritten.pop(day) for day in sorted(unwritten)}:
             _write(references.warehouse, references.monitor, ready)
 
     def run(study: Study, pulled: list[Day]) -> None:
         # A reference's first day is done alone, so that the workers share the lessons that it needs.
-        alone = [] if study.version in begun else [_analysed(study, pulled.pop(0))]
+        first = [] if study.version in begun else [(day := pulled.pop(0), analyse(study, day))]
         begun.add(study.version)
-        # The latest first: a Sunday takes longest, and should not be left to finish by itself.
-        with side_by_side(partial(_analysed, study), pulled[::-1], fork) as others:
+        pulled.reverse()  # a Sunday takes longest, and should not be left to finish by itself
+        with side_by_side(partial(analyse, study), pulled, fork) as others:
             write()  # the run before, while the workers are busy
-            keep(chain(alone, others))
+            for day, results in chain(first, zip(pulled, others, strict=True)):
+                unwritten[day.date] = _complete(study, day, results)
+                on_day(day.date)
 
     try:
         for study, together in _runs(references, sorted(days)):
             run(study, pull(study, together))
     finally:
         write()
-
-
-def _analysed(study: Study, day: Day) -> tuple[date, Results]:
-    return day.date, _complete(study, day, analyse(study, day))
 
 
 def _runs(references: References, days: list[date]) -> Iterator[tuple[Study, list[date]]]:

@@ -87,12 +87,16 @@ class Sample:
     def _within(self, limits: tuple[int, int]) -> "Sample":
         keys = numbers(self.held, KEY)
         wanted = (keys <= limits[0]) | (self.labelled & (keys <= limits[1]))
-        is_compact = self.is_settled or self.limits[0] < _NO_LIMIT  # or else it may be a batch as it was read
-        return self if is_compact and wanted.all() else self._take(np.flatnonzero(wanted))
+        return self if self._is_apart and wanted.all() else self._take(np.flatnonzero(wanted))
+
+    @property
+    def _is_apart(self) -> bool:
+        """Whether its rows have been copied out of their batch, which a slice of them would otherwise keep alive."""
+        return self.is_settled or self.limits[0] < _NO_LIMIT
 
     def _take(self, positions: np.ndarray) -> "Sample":
         by_row = self.counts[positions], self.labelled[positions], self.boosts[positions]
-        is_prefix = len(positions) and np.array_equal(positions, np.arange(len(positions)))
+        is_prefix = self._is_apart and np.array_equal(positions, np.arange(len(positions)))
         held = self.held[: len(positions)] if is_prefix else pc.take(self.held, positions, boundscheck=False)
         return Sample(_compact(held), *by_row, self.buckets, self.size, self.limits)
 
