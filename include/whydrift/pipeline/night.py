@@ -9,7 +9,8 @@ from whydrift.monitor import Monitor
 from whydrift.operations.notifications import cause_of, notify, notify_failure
 from whydrift.operations.requesting import request_retraining
 from whydrift.pipeline.references import References
-from whydrift.pipeline.stages import process, relabelled_days
+from whydrift.pipeline.runs import process
+from whydrift.pipeline.stages import relabelled_days
 from whydrift.pipeline.tidying import drop_unused_samples
 from whydrift.verdict import Verdict
 from whydrift.warehouse import Warehouse, open_warehouse

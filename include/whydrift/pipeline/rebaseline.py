@@ -14,7 +14,7 @@ from whydrift.operations.requesting import broken_days
 from whydrift.operations.requests import read_requests, supersede
 from whydrift.pipeline.reading import label_fingerprints
 from whydrift.pipeline.references import References
-from whydrift.pipeline.stages import process
+from whydrift.pipeline.runs import process
 from whydrift.rows import fingerprint
 from whydrift.tasks import task_of
 from whydrift.warehouse import Warehouse

@@ -1,17 +1,13 @@
 """Pull, analyse, publish."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date
-from functools import partial
-from itertools import chain, groupby
 
-from whydrift.analyses.catalog import analyse, days_needed
+from whydrift.analyses.catalog import days_needed
 from whydrift.analyses.study import Day, Study
-from whydrift.cores import serial_algebra, side_by_side
 from whydrift.days import DayRange
 from whydrift.findings import Results
 from whydrift.monitor import Monitor
-from whydrift.monitor.schema import ReferenceSettings
 from whydrift.pipeline.importance import supplied_importance
 from whydrift.pipeline.reading import label_fingerprints, scan_days
 from whydrift.pipeline.references import References
@@ -21,8 +17,6 @@ from whydrift.stored import to_bytes
 from whydrift.verdict import Evidence
 from whydrift.warehouse import Warehouse
 from whydrift.warehouse.history import publish_days, read_fingerprints
-
-DAYS_AT_ONCE = 14  # read in one pass and published in one transaction; each holds a sample in memory
 
 
 def _window(study: Study, day: date) -> DayRange:
@@ -56,14 +50,14 @@ def evidence_of(study: Study, day: Day, results: Results) -> Evidence:
 
 def publish(warehouse: Warehouse, study: Study, analysed: Iterable[tuple[Day, Results]]) -> None:
     """Replace the days and their verdicts, all or none."""
-    _write(warehouse, study.monitor, {day.date: _complete(study, day, results) for day, results in analysed})
+    write_days(warehouse, study.monitor, {day.date: completed(study, day, results) for day, results in analysed})
 
 
-def _complete(study: Study, day: Day, results: Results) -> Results:
+def completed(study: Study, day: Day, results: Results) -> Results:
     return about_day(study, day, Results.join([results, supplied_importance(study, day.date)]))
 
 
-def _write(warehouse: Warehouse, monitor: Monitor, days: Mapping[date, Results]) -> None:
+def write_days(warehouse: Warehouse, monitor: Monitor, days: Mapping[date, Results]) -> None:
     with warehouse.writing(monitor.name) as connection:
         publish_days(connection, monitor, days)
 
@@ -93,47 +87,6 @@ def about_day(study: Study, day: Day, results: Results) -> Results:
         if p.count
     ]
     return Results.join([Results({"days": [about], "data_problems": problems}), results])
-
-
-@serial_algebra  # here as well as in `analyse`, since threadpoolctl ignores a limit that a worker thread sets
-def process(
-    references: References, days: Iterable[date], on_day: Callable[[date], None] = lambda day: None, fork: bool = False
-) -> None:
-    """Every stage for each of the days. They are analysed side by side: in threads, or with `fork` in processes."""
-    unwritten: dict[date, Results] = {}
-    begun: set[str] = set()
-
-    def write() -> None:
-        if ready := {day: unwritten.pop(day) for day in sorted(unwritten)}:
-            _write(references.warehouse, references.monitor, ready)
-
-    def run(study: Study, pulled: list[Day]) -> None:
-        # A reference's first day is done alone, so that the workers share the lessons that it needs.
-        first = [] if study.version in begun else [(day := pulled.pop(0), analyse(study, day))]
-        begun.add(study.version)
-        pulled.reverse()  # a Sunday takes longest, and should not be left to finish by itself
-        with side_by_side(partial(analyse, study), pulled, fork) as others:
-            write()  # the run before, while the workers are busy
-            for day, results in chain(first, zip(pulled, others, strict=True)):
-                unwritten[day.date] = _complete(study, day, results)
-                on_day(day.date)
-
-    try:
-        for study, together in _runs(references, sorted(days)):
-            run(study, pull(study, together))
-    finally:
-        write()
-
-
-def _runs(references: References, days: list[date]) -> Iterator[tuple[Study, list[date]]]:
-    """Days that are close together and share a reference. A run ends on a Sunday, which looks back over its week."""
-
-    def run_of(day: date) -> tuple[ReferenceSettings, int]:
-        return references.settings_on(day), ((day - days[0]).days + days[0].weekday()) // DAYS_AT_ONCE
-
-    for _, run in groupby(days, run_of):
-        together = list(run)
-        yield references.study_on(together[0]), together
 
 
 def relabelled_days(references: References, before: date) -> list[date]:

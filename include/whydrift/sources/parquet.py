@@ -13,7 +13,8 @@ from whydrift.sources.reading import Request, Window, batch_rows, blank_table, p
 
 _SHARE_BYTES = 2**27
 _BUFFER_BYTES = 2**18  # for each column; without one, Arrow holds a whole row group
-_READER_BYTES, _COLUMNS_AT_ONCE = 2**21, 100  # a column's reader holds a page and a dictionary, each up to 1 MB
+_READER_BYTES = 2**21  # a column's reader holds a page and a dictionary, each of up to 1 MB
+_WIDE, _BAND = 100, 25  # columns
 
 
 def read_parquet(file: File, source: Source, request: Request) -> Iterator[pa.Table]:
@@ -55,10 +56,10 @@ def _read_group(parquet: pq.ParquetFile, group: int, columns: list[str]) -> Iter
     def stream(some: list[str]) -> Iterator[pa.RecordBatch]:
         return parquet.iter_batches(size, [group], some, use_threads=False)
 
-    if len(columns) <= _COLUMNS_AT_ONCE or not 0 < 8 * rows < _READER_BYTES:
+    if len(columns) <= _WIDE or not 0 < 8 * rows < _READER_BYTES:
         yield from (pa.Table.from_batches([batch]) for batch in stream(columns))
         return
-    bands = (columns[start : start + _COLUMNS_AT_ONCE] for start in range(0, len(columns), _COLUMNS_AT_ONCE))
+    bands = (columns[start : start + _BAND] for start in range(0, len(columns), _BAND))
     tables = (pa.Table.from_batches(stream(band)) for band in bands)
     left = pa.table({name: table[name] for table in tables for name in table.column_names})
     while len(left):

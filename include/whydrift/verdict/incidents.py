@@ -27,12 +27,17 @@ class Incident:
     resolved_day: date | None = None
 
 
+def open_incident(past: Mapping[date, Verdict]) -> date | None:
+    """The first day of the incident that the latest verdict left open."""
+    latest = past[max(past)] if past else None
+    return latest.incident_day if latest and latest.incident_state != "resolved" else None
+
+
 def follow_incident(
     monitor: Monitor, day: date, action: Action, recent: Mapping[date, Evidence], past: Mapping[date, Verdict]
 ) -> tuple[date | None, IncidentState | None]:
     """The day on which this day's incident opened, and its state."""
-    previous = past[max(past)] if past else None
-    opened = previous.incident_day if previous and previous.incident_state != "resolved" else None
+    opened = open_incident(past)
     if action in PAGES:
         return (opened, "ongoing") if opened else (day, "opened")
     if not opened:

@@ -8,7 +8,7 @@ from whydrift.analyses.phrases import listed
 from whydrift.days import DayRange
 from whydrift.findings import PAGES, Action, Cause, Finding, Row
 from whydrift.monitor import Monitor
-from whydrift.verdict.incidents import follow_incident
+from whydrift.verdict.incidents import follow_incident, open_incident
 from whydrift.verdict.records import LOOK_BACK_DAYS, Evidence, Verdict
 from whydrift.verdict.trends import Trend, crawl_findings, trends_on
 from whydrift.verdict.weighing import LULL_DAYS, Weighed, weigh
@@ -33,7 +33,7 @@ def judge(
         and evidence.reference_version == today.reference_version
     }
     trends = trends_on(day, recent) if today.judged else []
-    in_incident = previous is not None and previous.incident_state in ("opened", "ongoing")
+    in_incident = open_incident(past) is not None
     weighed = [weigh(monitor, day, finding, recent, in_incident) for finding in _findings(today, trends, recent)]
     began = {trend.feature: trend.began for trend in trends if trend.began}
     weighed = [replace(w, since=began[w.finding.subject or ""]) if w.finding.kind == "crawl" else w for w in weighed]

@@ -9,7 +9,7 @@ import numpy as np
 from whydrift.analyses.cause.labels import Labelled
 from whydrift.analyses.cause.loss import Errors, LossChange, UsualLoss, loss_change, reference_errors
 from whydrift.analyses.cause.outcomes import outcome_results
-from whydrift.analyses.cause.segments import Location, locate, sharpest_bin
+from whydrift.analyses.cause.segments import Location, locate, sharpest_bin, suspects_in
 from whydrift.analyses.cause.signal import disbelief, faded_feature, is_made_up_for
 from whydrift.analyses.cause.surprises import CERTAIN, CLEAR, SUSPICIOUS, WORSE
 from whydrift.analyses.cause.unlabelled import matters, suspect
@@ -241,7 +241,7 @@ class Inquiry:
         )
         if not named and not diffuse:
             return None
-        total, suspects = sum(location.ranking.values()), dict[str, Suspect]()
+        total = sum(location.ranking.values())
         modelled = {
             name: Suspect(
                 name, f"{name} accounts for {percent(gain / total)} of what the error model explains", gain / total
@@ -249,14 +249,8 @@ class Inquiry:
             for name, gain in location.ranking.items()
             if location.surprise >= WORSE and gain > total / 10
         }
-        places = []
-        for segment, row in zip(segments, self._segment_rows, strict=True):
-            usually = "" if row["reference_value"] is None else f", usually {figure(row['reference_value'])}"
-            places.append(
-                f"where {segment} ({percent(row['row_share'])} of rows) the loss is {figure(row['value'])}{usually}"
-            )
-            for condition in segment.conditions:
-                suspects.setdefault(condition.column, Suspect(condition.column, places[-1], row["loss_share"]))
+        places = [_place(row) for row in self._segment_rows]
+        suspects = suspects_in(zip(segments, places, (row["loss_share"] for row in self._segment_rows), strict=True))
         if named and not (diffuse and location.gain > 1.5 * sum(segment.gain for segment in segments)):
             share = percent(self._segment_rows[0]["loss_share"])
             part = f", which is {share} of the extra loss" if whole_is_worse else ""
@@ -285,3 +279,9 @@ class Inquiry:
         if outcomes.shape[1] > 1 or abs(gaps.mean()) * len(gaps) ** 0.5 <= CERTAIN * gaps.std():
             return ""
         return f". The mean outcome is {figure(outcomes.mean())}, against {figure(expected.mean())} expected"
+
+
+def _place(segment: Row) -> str:
+    usually = "" if segment["reference_value"] is None else f", usually {figure(segment['reference_value'])}"
+    where = f"where {segment['description']} ({percent(segment['row_share'])} of rows)"
+    return f"{where} the loss is {figure(segment['value'])}{usually}"

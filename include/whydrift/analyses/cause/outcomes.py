@@ -4,19 +4,20 @@ When a rare outcome stops being recorded, as when clicks fail, the loss falls. T
 """
 
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import ClassVar
 
 import numpy as np
 
 from whydrift.analyses.cause.loss import Errors, reference_errors
-from whydrift.analyses.cause.segments import Segment, locate, sharpest_bin
+from whydrift.analyses.cause.segments import Segment, locate, sharpest_bin, suspects_in
 from whydrift.analyses.cause.surprises import CERTAIN, CLEAR
 from whydrift.analyses.inputs import Survey
 from whydrift.analyses.learning.design import days_of
 from whydrift.analyses.phrases import LOOK_OUTSIDE, percent, quoted
 from whydrift.analyses.study import Study
 from whydrift.analyses.usual import Periods, Usual
-from whydrift.findings import Finding, Results, Suspect
+from whydrift.findings import Finding, Results
 
 # The least that is news, as a shift in the whole day's log odds: with no place to name, and with one.
 LEAST_SHIFT, LEAST_SHIFT_PLACED = 0.2, 0.05
@@ -65,10 +66,7 @@ def _placed(study: Study, errors: Errors, output: int, places: list[Segment], la
         f"where {place} ({percent(place.rows.mean())} of rows) {_rates(study, errors, output, place.rows)}"
         for place in places
     ]
-    suspects: dict[str, Suspect] = {}
-    for place, text in zip(places, evidence, strict=True):
-        for condition in place.conditions:
-            suspects.setdefault(condition.column, Suspect(condition.column, text))
+    suspects = suspects_in(zip(places, evidence, repeat(None)))
     summary = f"The same inputs now lead to other outcomes: {evidence[0]}."
     rows = [place.row(study, errors.cases, labelled_count) | {"rank": rank} for rank, place in enumerate(places, 1)]
     finding = Finding("concept", "concept", "lasting", summary, tuple(suspects.values()), from_labels=True)

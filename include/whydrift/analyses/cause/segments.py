@@ -1,6 +1,7 @@
 """Where the residuals changed: found on half of the rows, confirmed on the other half and against the reference."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from whydrift.analyses.learning.design import Cases, days_of
 from whydrift.analyses.performance import metrics_of
 from whydrift.analyses.study import Study
 from whydrift.analyses.usual import Periods
-from whydrift.findings import Row
+from whydrift.findings import Row, Suspect
 from whydrift.scan.segments import WHOLE_RESOLUTION
 from whydrift.tasks import Supervised
 from whydrift.tasks.classification import Classifier
@@ -63,6 +64,15 @@ class Location:
     ranking: dict[str, float]  # the error model's
     gain: float
     surprise: float
+
+
+def suspects_in(described: Iterable[tuple[Segment, str, float | None]]) -> dict[str, Suspect]:
+    """Each column of the segments, with the evidence and the share of the first that names it."""
+    suspects: dict[str, Suspect] = {}
+    for segment, evidence, share in described:
+        for condition in segment.conditions:
+            suspects.setdefault(condition.column, Suspect(condition.column, evidence, share))
+    return suspects
 
 
 def sharpest_bin(study: Study, errors: Errors, survey: Survey, least: float) -> float:

@@ -4,7 +4,7 @@ import pytest
 
 import whydrift
 from tests.small_model import contents, scored_log, write_monitor
-from whydrift.pipeline import stages
+from whydrift.pipeline import runs
 
 FIRST, LAST = date(2024, 1, 17), date(2024, 2, 5)  # from a Wednesday, and into a second run of days
 
@@ -25,12 +25,12 @@ def test_forked_workers_give_what_one_thread_gives(monitor, tmp_path, warehouse_
 
 
 def test_the_days_before_a_failure_are_kept(monitor, monkeypatch):
-    def pull(study, days, real=stages.pull):
+    def pull(study, days, real=runs.pull):
         if LAST in days:
             raise whydrift.WhydriftError("The source is gone.")
         return real(study, days)
 
-    monkeypatch.setattr(stages, "pull", pull)
+    monkeypatch.setattr(runs, "pull", pull)
     with pytest.raises(whydrift.WhydriftError, match="is gone"):
         whydrift.backfill(monitor, FIRST, LAST, fork=True)
     assert [row["day"] for row in contents()["verdicts"]] == [date(2024, 1, day) for day in range(17, 29)]

@@ -1,0 +1,57 @@
+"""Take any number of days through the stages, in runs of two weeks."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date
+from functools import partial
+from itertools import chain, groupby
+
+from whydrift.analyses.catalog import analyse
+from whydrift.analyses.study import Day, Study
+from whydrift.cores import serial_algebra, side_by_side
+from whydrift.findings import Results
+from whydrift.monitor.schema import ReferenceSettings
+from whydrift.pipeline.references import References
+from whydrift.pipeline.stages import completed, pull, write_days
+
+DAYS_AT_ONCE = 14  # read in one pass and published in one transaction; each holds a sample in memory
+
+
+@serial_algebra  # here as well as in `analyse`, since threadpoolctl ignores a limit that a worker thread sets
+def process(
+    references: References, days: Iterable[date], on_day: Callable[[date], None] = lambda day: None, fork: bool = False
+) -> None:
+    """Every stage for each of the days. They are analysed side by side: in threads, or with `fork` in processes."""
+    unwritten: dict[date, Results] = {}
+    begun: set[str] = set()
+
+    def write() -> None:
+        if ready := {day: unwritten.pop(day) for day in sorted(unwritten)}:
+            write_days(references.warehouse, references.monitor, ready)
+
+    def run(study: Study, pulled: list[Day]) -> None:
+        # A reference's first day is done alone, so that the workers share the lessons that it needs.
+        first = [] if study.version in begun else [(day := pulled.pop(0), analyse(study, day))]
+        begun.add(study.version)
+        pulled.reverse()  # a Sunday takes longest, and should not be left to finish by itself
+        with side_by_side(partial(analyse, study), pulled, fork) as others:
+            write()  # the run before, while the workers are busy
+            for day, results in chain(first, zip(pulled, others, strict=True)):
+                unwritten[day.date] = completed(study, day, results)
+                on_day(day.date)
+
+    try:
+        for study, together in _runs(references, sorted(days)):
+            run(study, pull(study, together))
+    finally:
+        write()
+
+
+def _runs(references: References, days: list[date]) -> Iterator[tuple[Study, list[date]]]:
+    """Days that are close together and share a reference. A run ends on a Sunday, which looks back over its week."""
+
+    def run_of(day: date) -> tuple[ReferenceSettings, int]:
+        return references.settings_on(day), ((day - days[0]).days + days[0].weekday()) // DAYS_AT_ONCE
+
+    for _, run in groupby(days, run_of):
+        together = list(run)
+        yield references.study_on(together[0]), together
