@@ -1,5 +1,6 @@
 """How many cores to use, and how to use them."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -97,6 +98,7 @@ _jobs: list[Callable[[], Any]] = []  # filled in a worker only
 
 def _begin_work(function: Callable[[T], R], items: Sequence[T]) -> None:
     _jobs.extend(partial(function, item) for item in items)
+    gc.freeze()  # or the collector would touch, and so copy, every page that is shared with the parent
     threadpool_limits(1)  # a fork hangs if it calls on the OpenMP threads of its parent
     sys.stderr = os.fdopen(2, "w", closefd=False)  # the progress bar's thread may have held the lock of the old one
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
