@@ -60,6 +60,12 @@ def test_a_seasonal_ad_fails_for_non_subscribers(tmp_path):
     assert set(suspects(tmp_path, 17)[:2]) == {"ad", "subscriber"}
 
 
+def test_a_place_where_a_category_is_missing_is_called_so(tmp_path):
+    log = ad_log(lambda log, p, late: np.where(late & (log.ad == "winter"), 0.5, p), 18)
+    run_ads(tmp_path, log.assign(ad=log.ad.where(log.ad != "winter")))
+    assert first_rule(tmp_path, 17) == {"ad": ("is null", None)}
+
+
 def test_the_dip_also_reaches_new_subscribers(tmp_path):
     def struck(log, p, late):
         return np.where(late & (log.ad == "winter") & ((log.subscriber == "no") | (log.tenure < 12)), 1 - p, p)

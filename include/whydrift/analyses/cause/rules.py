@@ -19,6 +19,7 @@ DEPTH, BEAM = 3, 4
 FEWEST_ROWS, LARGEST_SHARE = 10, 0.8
 # What a condition, and each further category in it, must gain: in units of the noise, and as a part of the whole.
 CONDITION_COST, CATEGORY_COST, CONDITION_PART = 12.0, 4.0, 0.04
+NULL_COST = CONDITION_COST - 0.01  # so that "is null" is said, and not "is none of" every category
 _ROWS, _EXCESS, _PRODUCT, _SQUARE, _VECTORS = range(5)
 
 
@@ -149,7 +150,7 @@ class Search:
         runs = np.take_along_axis(by_cell, order[None], axis=2).cumsum(axis=2)
         null, everything = by_cell[:, :, -1:], runs[:, :, -1:]
         candidates = np.concatenate([runs, everything - runs - grid.is_number * null, null, everything - null], axis=2)
-        costs = np.hstack([costs, costs, np.full((len(costs), 2), CONDITION_COST)])
+        costs = np.hstack([costs, costs, np.full((len(costs), 2), NULL_COST)])
         gains, possible = np.zeros(costs.shape), np.isfinite(costs)
         gains[possible] = self._gain(candidates.reshape(len(candidates), -1).take(np.flatnonzero(possible), axis=1))
         merits = gains - costs
