@@ -63,19 +63,19 @@ def merge_problems(problems: Iterable[Problem]) -> tuple[Problem, ...]:
     return tuple(merged[key] for key in sorted(merged))
 
 
-def _array(table: pa.Table, name: str) -> pa.Array:
-    column = table[name]
+def whole(column: pa.ChunkedArray) -> pa.Array:
+    """In one piece, without a copy where it is so already."""
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def numbers(table: pa.Table, name: str) -> np.ndarray:
     """A column as a read-only array, without a copy where Arrow allows."""
-    return _array(table, name).to_numpy(zero_copy_only=False)
+    return whole(table[name]).to_numpy(zero_copy_only=False)
 
 
 def categories(table: pa.Table, name: str) -> tuple[np.ndarray, pa.Array]:
     """A categorical column as codes and the names that they stand for. Null is the code after the last name."""
-    text = _array(table, name)
+    text = whole(table[name])
     encoded = text if isinstance(text, pa.DictionaryArray) else text.dictionary_encode()
     codes, names = encoded.indices, encoded.dictionary
     return (codes.fill_null(len(names)) if codes.null_count else codes).to_numpy(), names

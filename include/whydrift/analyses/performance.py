@@ -7,13 +7,17 @@ from typing import ClassVar
 from whydrift.analyses.study import Day, Study
 from whydrift.findings import Results, Row
 from whydrift.scan.segments import Segment
-from whydrift.tasks import Metric, Outcome, Task
+from whydrift.tasks import Metric, Outcome, Supervised, Task
 
 
 def metrics_of(task: Task, outcome: Outcome) -> list[Metric]:
     if outcome.count:
         return task.metrics(outcome)
     return [Metric(name, reason="no scored row has a label yet") for name in task.metric_names]
+
+
+def loss_of(task: Supervised, outcome: Outcome) -> float | None:
+    return next(metric.value for metric in metrics_of(task, outcome) if metric.name == task.loss_name)
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def _describe(study: Study, scan: Scan) -> dict[str, Row]:
 
 def _numeric(scan: Scan, name: str, bins: NumericBins) -> Row:
     tally, values = scan.columns[name], in_order(numbers(scan.sample.rows, name))
-    moments, (repeated, copies) = tally.moments, np.unique(values[1:][values[1:] == values[:-1]], return_counts=True)
+    moments = tally.moments
+    repeated, copies = np.unique(values[1:][values[1:] == values[:-1]], return_counts=True)
     row: Row = {
         "infinite_count": tally.infinite,
         "special_count": int(tally.counts[len(bins.cuts) + 1 : -1].sum()),

@@ -9,11 +9,12 @@ from whydrift.comparing.frames import NO_TIME, Frame, frame_monitor, labels_of
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.monitor.section import suggestion
+from whydrift.rows import whole
 from whydrift.setup.guessing import guess_id, is_time
 from whydrift.setup.profile import Profile
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.reading import Request
-from whydrift.sources.values import stack, whole
+from whydrift.sources.values import stack
 
 _MOST_CLASSES = 20  # whole numbers with no more values than this may be classes or clusters
 _ROWS_TO_GUESS_FROM = 10_000

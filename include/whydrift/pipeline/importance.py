@@ -13,10 +13,10 @@ from whydrift.analyses.study import Study
 from whydrift.errors import WhydriftError
 from whydrift.findings import Results
 from whydrift.monitor import Source
-from whydrift.rows import DAY
+from whydrift.rows import DAY, whole
 from whydrift.sources import read_table
 from whydrift.sources.reading import Request, pick
-from whydrift.sources.values import to_numbers, to_text, whole
+from whydrift.sources.values import to_numbers, to_text
 
 _LAYOUTS = (("coefficient", "standard_error"), ("importance",))
 

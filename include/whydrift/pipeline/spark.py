@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import Rows, merge_problems
+from whydrift.rows import Rows, merge_problems, whole
 from whydrift.scan import Scan, merge_scans
 from whydrift.sources import Decoder, Feed
 from whydrift.sources.feed import decoder_for
@@ -23,7 +23,7 @@ from whydrift.sources.labels import index_labels
 from whydrift.sources.readers import reader_for
 from whydrift.sources.reading import Reader, Request, batch_rows
 from whydrift.sources.spark import DataFrame, SparkTableReader, explained, f, session
-from whydrift.sources.values import to_text, whole
+from whydrift.sources.values import to_text
 from whydrift.stored import from_bytes, to_bytes
 
 Scans = dict[date | None, Scan]

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.caching import cached_property
-from whydrift.rows import DAY, STAMP, categories, hash_text, is_categorical, mix, numbers
+from whydrift.rows import DAY, STAMP, categories, hash_text, is_categorical, mix, numbers, whole
 from whydrift.stored import Array, Table
 
 KEY = "__key__"
@@ -153,7 +153,7 @@ class Sample:
 
 def _compact(table: pa.Table) -> pa.Table:
     """In one piece, with categories as codes in the order of their first rows. No batch's dictionary is kept alive."""
-    columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+    columns = list(map(whole, table.columns))
     for position, column in enumerate(columns):
         if isinstance(column, pa.DictionaryArray):
             used = column.indices.dictionary_encode()

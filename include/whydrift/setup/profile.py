@@ -9,10 +9,10 @@ import pyarrow as pa
 from whydrift.caching import cached_property
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.rows import CATEGORICAL, NUMERIC
+from whydrift.rows import CATEGORICAL, NUMERIC, whole
 from whydrift.sources import infer_frame_columns, read_table, spell_frame_columns
 from whydrift.sources.times import AmbiguousDate, Clock
-from whydrift.sources.values import read_column, to_numbers, whole
+from whydrift.sources.values import read_column, to_numbers
 
 _ROWS = 100_000
 

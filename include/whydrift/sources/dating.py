@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from whydrift.days import ONE_DAY, DayRange
 from whydrift.errors import WhydriftError
-from whydrift.rows import DAY, Problem
+from whydrift.rows import DAY, Problem, whole
 from whydrift.sources.reading import Batch
 from whydrift.sources.times import WALL_CLOCK, AmbiguousDate, Clock
-from whydrift.sources.values import mask, to_text, whole
+from whydrift.sources.values import mask, to_text
 
 TIME = "__time__"  # the wall clock; null where the time is absent or unreadable
 _EXAMPLE_LENGTH = 80

@@ -7,12 +7,12 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from whydrift.rows import DAY, NUMERIC, STAMP, Column, Problem, Rows, mix
+from whydrift.rows import DAY, NUMERIC, STAMP, Column, Problem, Rows, mix, whole
 from whydrift.sources.dating import TIME, Calendar, example
 from whydrift.sources.identity import NO_ID, id_keys
 from whydrift.sources.labels import LabelIndex
 from whydrift.sources.reading import Batch, Request, Window, pick
-from whydrift.sources.values import VERBATIM, Typed, mask, read_column, whole
+from whydrift.sources.values import VERBATIM, Typed, mask, read_column
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from whydrift.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import CATEGORICAL, Column, Problem, merge_problems
+from whydrift.rows import CATEGORICAL, Column, Problem, merge_problems, whole
 from whydrift.sources.dating import Calendar
 from whydrift.sources.decoding import Decoder
 from whydrift.sources.frames import FrameReader
@@ -20,7 +20,7 @@ from whydrift.sources.labels import index_labels
 from whydrift.sources.readers import reader_for
 from whydrift.sources.reading import BATCH_BYTES, Batch, Reader, Request, batch_rows, first_rows
 from whydrift.sources.times import AmbiguousDate, Clock, date_orders
-from whydrift.sources.values import VERBATIM, to_text, whole
+from whydrift.sources.values import VERBATIM, to_text
 
 _SURVEYED_ON_A_DRIVER = 1_000_000
 

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from whydrift.days import DayRange
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import CATEGORICAL, NUMERIC, Column
+from whydrift.rows import CATEGORICAL, NUMERIC, Column, whole
 from whydrift.sources.feed import survey
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.reading import Batch, Request
-from whydrift.sources.values import is_word, matches, to_numbers, to_text, whole
+from whydrift.sources.values import is_word, matches, to_numbers, to_text
 
 _STRAY_SHARE = 0.05  # of text among numbers: up to this it is dirt, to be reported
 _CODE = r"^0\d+$|^\d{16,}$"  # a leading zero, or more digits than a float keeps

@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
-from whydrift.rows import Column
+from whydrift.rows import Column, whole
 from whydrift.sources.identity import NO_ID, id_keys
 from whydrift.sources.reading import Reader, Request
 from whydrift.sources.times import Clock
-from whydrift.sources.values import Typed, read_column, to_text, whole
+from whydrift.sources.values import Typed, read_column, to_text
 
 _KEPT_UNSIFTED = 4_000_000
 _CONFLICT = "two different labels for one id"

@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from whydrift.days import DayRange
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import Column
+from whydrift.rows import Column, whole
 from whydrift.sources.feed import survey
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.reading import Batch, Request
-from whydrift.sources.values import VERBATIM, WITH_POINT, is_word, matches, to_categories, whole
+from whydrift.sources.values import VERBATIM, WITH_POINT, is_word, matches, to_categories
 
 
 @dataclass

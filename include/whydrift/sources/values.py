@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whydrift.rows import Column
+from whydrift.rows import Column, whole
 
 NULL_WORDS = ("", "null", "nan", "nat", "n/a", "#n/a", "<na>", "\\n", "(null)")
 # Missing where a number belongs, but they can be categories: NA is Namibia.
@@ -213,10 +213,6 @@ def is_word(text: pa.Array, words: Sequence[str]) -> np.ndarray:
 
 def only(values: pa.Array, keep: np.ndarray) -> pa.Array:
     return pc.if_else(keep, values, pa.scalar(None, values.type))
-
-
-def whole(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def stack(tables: Sequence[pa.Table]) -> pa.Table:

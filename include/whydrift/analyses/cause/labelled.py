@@ -16,7 +16,7 @@ from whydrift.analyses.cause.unlabelled import matters, suspect
 from whydrift.analyses.inputs import Change, Survey
 from whydrift.analyses.learning.expectation import Expectation
 from whydrift.analyses.learning.surrogate import Reliance
-from whydrift.analyses.performance import ReferencePerformance, metrics_of
+from whydrift.analyses.performance import ReferencePerformance, loss_of
 from whydrift.analyses.phrases import LOOK_OUTSIDE, figure, listed, percent
 from whydrift.analyses.study import Study
 from whydrift.caching import cached_property
@@ -83,11 +83,8 @@ class Inquiry:
     @cached_property
     def losses(self) -> tuple[float, float]:
         """The reference's and the day's. Exact, unless the day's labelled rows had to be balanced."""
-        name = self.task.loss_name
-        before = self.study.lesson(ReferencePerformance).by_segment["all"][name]
-        exact = next(
-            metric.value for metric in metrics_of(self.task, self.scan.segments[0].outcome) if metric.name == name
-        )
+        before = self.study.lesson(ReferencePerformance).by_segment["all"][self.task.loss_name]
+        exact = loss_of(self.task, self.scan.segments[0].outcome)
         assert before is not None
         return before, exact if self.labelled.complete and exact is not None else float(self.errors.cases.losses.mean())
 

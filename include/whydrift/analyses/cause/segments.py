@@ -13,7 +13,7 @@ from whydrift.analyses.cause.loss import Errors, reference_errors
 from whydrift.analyses.cause.rules import Grid, Rule, Search, explained, row_sums
 from whydrift.analyses.inputs import Survey
 from whydrift.analyses.learning.design import Cases, days_of
-from whydrift.analyses.performance import metrics_of
+from whydrift.analyses.performance import loss_of
 from whydrift.analyses.study import Study
 from whydrift.analyses.usual import Periods
 from whydrift.findings import Row, Suspect
@@ -44,8 +44,8 @@ class Segment:
         assert isinstance(task, Supervised)
 
         def loss(side: Cases, rows: np.ndarray) -> float | None:
-            outcome = task.tally(side.table.select(task.tally_columns).filter(rows), fitted, WHOLE_RESOLUTION)
-            return next(metric.value for metric in metrics_of(task, outcome) if metric.name == task.loss_name)
+            inside = side.table.select(task.tally_columns).filter(rows)
+            return loss_of(task, task.tally(inside, fitted, WHOLE_RESOLUTION))
 
         return {
             "conditions": json.dumps([condition.as_json() for condition in self.conditions], ensure_ascii=False),
