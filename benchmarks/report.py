@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser import drawn
 from tests.report.planted import LAST_DAY, plant
-from whydrift.report import warehouse_report
+from whydrift.report.pages import warehouse_report
 from whydrift.warehouse import open_warehouse
 
 SIZES = [(50, 90, 3), (50, 90, 40), (500, 365, 3)]  # features, days, regions

@@ -11,7 +11,7 @@ import whydrift
 from benchmarks.accuracy.faults import FAULTS, Period, idle_column_changed
 from benchmarks.accuracy.monitoring import backfill, table
 from benchmarks.accuracy.worlds import CONTEXT, TRAINING_ROWS, WORLDS
-from whydrift.findings import PAGES
+from whydrift.base.findings import PAGES
 
 DAY_ROWS, REFERENCE_DAYS, LIVE_DAYS, SPARE_DAYS = 2_000, 10, 3, 12
 HARMFUL, HARMLESS = 4.0, 0.25  # rise in the mean loss, in standard errors of one day

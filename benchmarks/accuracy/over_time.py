@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.accuracy.monitoring import backfill, day, table
-from whydrift.findings import PAGES
+from whydrift.base.findings import PAGES
 
 FEATURES = [f"x{number}" for number in range(30)]
 DAY_ROWS, REFERENCE_DAYS, YEAR = 1_500, 28, 365

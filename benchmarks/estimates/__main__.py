@@ -60,10 +60,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         nannyml("census", folder / "census.parquet")
-        census = pd.read_parquet(folder / "census.parquet")
-        runs = {("as shipped", ""): errors(logs.as_shipped(census), folder / "shipped")}
+        sketch = pd.read_parquet(folder / "census.parquet")
+        runs = {("as shipped", ""): errors(logs.as_shipped(sketch), folder / "shipped")}
         for name, make in (("reshuffled", logs.reshuffled), ("leaning", logs.leaning)):
-            runs |= {(name, str(seed)): errors(make(census, seed), folder / f"{name}{seed}") for seed in seeds}
+            runs |= {(name, str(seed)): errors(make(sketch, seed), folder / f"{name}{seed}") for seed in seeds}
     by_run = pd.DataFrame(runs).T.rename_axis(["days", "seed"])
     means = by_run.groupby("days", sort=False).mean(skipna=False).eval("ratio = whydrift / CBPE")
     means["target"] = pd.Series(TARGETS)

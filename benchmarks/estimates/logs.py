@@ -17,20 +17,20 @@ def _in_days(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[: len(days)][[*NUMERIC, *CATEGORICAL, "score", "employed"]].assign(day=days).reset_index(drop=True)
 
 
-def as_shipped(census: pd.DataFrame) -> pd.DataFrame:
-    return _in_days(census.rename(columns={"predicted_probability": "score"}))
+def as_shipped(sketch: pd.DataFrame) -> pd.DataFrame:
+    return _in_days(sketch.rename(columns={"predicted_probability": "score"}))
 
 
-def reshuffled(census: pd.DataFrame, seed: int) -> pd.DataFrame:
+def reshuffled(sketch: pd.DataFrame, seed: int) -> pd.DataFrame:
     """The same rows and scores, dealt to other days within each census year."""
-    return as_shipped(census.sample(frac=1, random_state=seed).sort_values("year", kind="stable"))
+    return as_shipped(sketch.sample(frac=1, random_state=seed).sort_values("year", kind="stable"))
 
 
-def leaning(census: pd.DataFrame, seed: int) -> pd.DataFrame:
+def leaning(sketch: pd.DataFrame, seed: int) -> pd.DataFrame:
     """A logistic regression's scores. The reference is of the first year. Each live day is drawn from the later ones,
     and leans to one end of one feature: old, young, schooled, unschooled, and so round."""
     rng = np.random.default_rng(seed)
-    rows = census.sample(frac=1, random_state=rng)
+    rows = sketch.sample(frac=1, random_state=rng)
     inputs = pd.get_dummies(rows[NUMERIC + CATEGORICAL], columns=CATEGORICAL, dtype=float)
     inputs[NUMERIC] /= inputs[NUMERIC].std()
     first_year = rows["year"] == rows["year"].min()

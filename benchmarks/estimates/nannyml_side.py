@@ -7,7 +7,7 @@ import nannyml
 import pandas as pd
 
 
-def census(file: str) -> None:
+def sketch(file: str) -> None:
     reference, analysis, labels = nannyml.load_us_census_ma_employment_data()
     pd.concat([reference, analysis.merge(labels, on="id")], ignore_index=True).to_parquet(file)
 
@@ -32,4 +32,4 @@ def cbpe(*folders: str) -> None:
 
 
 if __name__ == "__main__":
-    {"census": census, "cbpe": cbpe}[sys.argv[1]](*sys.argv[2:])
+    {"census": sketch, "cbpe": cbpe}[sys.argv[1]](*sys.argv[2:])

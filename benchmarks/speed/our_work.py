@@ -22,13 +22,15 @@ def _frames(folder: Path) -> list[Any]:
 
 
 def _from_a_frame(folder: Path, examine: Callable[[Any, Any], object]) -> None:
-    """The scan is timed too. The first of the runs also learns what the reference has to teach."""
+    """The scan is timed too. The reference is fitted beforehand."""
     from whydrift.monitor import load_monitor
-    from whydrift.pipeline.comparison import day_of_frame, study_of_frame
+    from whydrift.pipeline.catalog import components_needed
+    from whydrift.pipeline.comparison import day_of_frame, reference_of_frame
 
-    reference, day = _frames(folder)
-    study = study_of_frame(load_monitor(folder / "monitor.yaml"), reference)
-    report_best(lambda: examine(study, day_of_frame(study, day)), 3)
+    baseline, day = _frames(folder)
+    reference = reference_of_frame(load_monitor(folder / "monitor.yaml"), baseline)
+    reference.provide(components_needed(reference, day_of_frame(reference, day)))
+    report_best(lambda: examine(reference, day_of_frame(reference, day)), 3)
 
 
 def measure(folder: Path) -> None:
@@ -40,9 +42,9 @@ def measure(folder: Path) -> None:
 
 
 def explain(folder: Path) -> None:
-    from whydrift.analyses.catalog import analyse
+    from whydrift.pipeline.catalog import analyse
 
-    _from_a_frame(folder, lambda study, day: analyse(study, day, "error_model"))
+    _from_a_frame(folder, lambda reference, day: analyse(reference, day, "error_model"))
 
 
 def compare(folder: Path) -> None:

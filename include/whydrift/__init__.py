@@ -4,29 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from whydrift.api import backfill as backfill
-    from whydrift.api import run as run
-    from whydrift.comparing.comparison import Comparison as Comparison
-    from whydrift.comparing.comparison import compare as compare
-    from whydrift.comparing.stability import psi as psi
+    from whydrift.api.comparison import Comparison as Comparison
+    from whydrift.api.comparison import compare as compare
+    from whydrift.api.nights import backfill as backfill
+    from whydrift.api.nights import run as run
+    from whydrift.api.retraining import rebaseline as rebaseline
+    from whydrift.api.retraining import retrain_requests as retrain_requests
+    from whydrift.api.retraining import take_request as take_request
+    from whydrift.api.retraining import update_request as update_request
+    from whydrift.api.stability import psi as psi
     from whydrift.errors import WhydriftError as WhydriftError
-    from whydrift.operations.promotion import compare_models as compare_models
-    from whydrift.operations.weights import in_segments as in_segments
-    from whydrift.operations.weights import segment_weights as segment_weights
-    from whydrift.retraining import rebaseline as rebaseline
-    from whydrift.retraining import retrain_requests as retrain_requests
-    from whydrift.retraining import take_request as take_request
-    from whydrift.retraining import update_request as update_request
+    from whydrift.retraining.promotion import compare_models as compare_models
+    from whydrift.retraining.weights import in_segments as in_segments
+    from whydrift.retraining.weights import segment_weights as segment_weights
 
 # Imported on first use, so that `--help` and the parsing of DAGs load no numeric library.
 _MODULES = {
-    "api": ["run", "backfill"],
-    "comparing.comparison": ["compare", "Comparison"],
-    "comparing.stability": ["psi"],
+    "api.nights": ["run", "backfill"],
+    "api.comparison": ["compare", "Comparison"],
+    "api.stability": ["psi"],
     "errors": ["WhydriftError"],
-    "operations.promotion": ["compare_models"],
-    "operations.weights": ["in_segments", "segment_weights"],
-    "retraining": ["rebaseline", "retrain_requests", "take_request", "update_request"],
+    "retraining.promotion": ["compare_models"],
+    "retraining.weights": ["in_segments", "segment_weights"],
+    "api.retraining": ["rebaseline", "retrain_requests", "take_request", "update_request"],
 }
 _PUBLIC = {name: f"whydrift.{module}" for module, names in _MODULES.items() for name in names}
 __all__ = list(_PUBLIC)

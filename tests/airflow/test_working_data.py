@@ -4,8 +4,8 @@ import pytest
 
 from whydrift.airflow import working_data
 from whydrift.airflow.working_data import WorkingData
+from whydrift.base.findings import Results
 from whydrift.errors import WhydriftError
-from whydrift.findings import Results
 from whydrift.warehouse import open_warehouse
 
 

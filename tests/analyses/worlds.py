@@ -1,4 +1,4 @@
-"""Simulated logs whose truth is known, and the study of one."""
+"""Simulated logs whose truth is known, and the reference of one."""
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from whydrift.analyses.catalog import analyse
 from whydrift.monitor import make_monitor
-from whydrift.pipeline.comparison import day_of_frame, study_of_frame
+from whydrift.pipeline.catalog import analyse, components_needed
+from whydrift.pipeline.comparison import day_of_frame, reference_of_frame
 
 MONDAY = date(2024, 1, 1)
 CLASSES = {"a": "p_a", "b": "p_b", "c": "p_c"}
@@ -62,15 +62,17 @@ class World:
             "reference": {"start": "2024-01-01", "end": "2024-01-07"},
         }
 
-    def study(self, reference, **settings):
-        return study_of_frame(make_monitor(self.keys | settings), reference)
+    def reference(self, reference, **settings):
+        return reference_of_frame(make_monitor(self.keys | settings), reference)
 
 
-def day_of(study, log):
-    return replace(day_of_frame(study, log), date=log["time"].iloc[0].date())
+def day_of(reference, log):
+    day = replace(day_of_frame(reference, log), date=log["time"].iloc[0].date())
+    reference.provide(components_needed(reference, day))
+    return day
 
 
-def performance(study, log):
+def performance(reference, log):
     """The day's rows of `performance`, by segment and metric."""
-    rows = analyse(study, day_of(study, log), "performance").tables["performance"]
+    rows = analyse(reference, day_of(reference, log), "performance").tables["performance"]
     return pd.DataFrame(rows).groupby(["segment", "metric"]).first()

@@ -35,7 +35,7 @@ def test_the_tour_finds_both_planted_faults_through_the_dag(whydrift, tmp_path):
 
 
 def test_it_runs_twice_and_without_airflow(whydrift, monkeypatch):
-    from whydrift.days import DayRange
+    from whydrift.base.days import DayRange
     from whydrift.demo import story
 
     monkeypatch.setitem(sys.modules, "airflow", None)

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.small_model import BROKEN_DAY, contents, write_monitor
-from whydrift import api
+from whydrift.api import nights as api
 
 
 def test_run_ends_with_status_0_whatever_the_verdict(whydrift, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 from tests.small_model import BROKEN_DAY, scored_log, write_monitor
 from whydrift import run
-from whydrift.days import yesterday
+from whydrift.base.days import yesterday
 
 HOSTILE = "[bold]in\x1b[2Jcome[/x] :smile:"
 

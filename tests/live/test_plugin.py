@@ -5,7 +5,7 @@ import pytest
 
 from tests.browser import drawn, running_chromium, watched_page
 from tests.report.planted import SUMMARY, plant
-from whydrift.days import yesterday
+from whydrift.base.days import yesterday
 from whydrift.warehouse import open_warehouse
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect

@@ -11,7 +11,7 @@ import pandas as pd
 import sqlalchemy as sa
 import yaml
 
-from whydrift.findings import Finding, Results, Suspect
+from whydrift.base.findings import Finding, Results, Suspect
 from whydrift.monitor import load_monitor
 from whydrift.pipeline import stages
 from whydrift.pipeline.references import References
@@ -71,14 +71,14 @@ class Story:
         self.monitor, self.warehouse = load_monitor(self.file), open_warehouse()
 
     def publish(self, first, letters):
-        study = References(self.monitor, self.warehouse).study_on(day(first))
-        pulled = stages.pull(study, [day(first + offset) for offset in range(len(letters))])
+        reference = References(self.monitor, self.warehouse).reference_on(day(first))
+        pulled = stages.pull(reference, [day(first + offset) for offset in range(len(letters))])
         segment = {"rank": 1, "conditions": json.dumps(NORTH), "description": "region is north"}
         results = [
             Results({"suspect_segments": [segment]} if letter == "c" else {}, list(filter(None, [FINDINGS[letter]])))
             for letter in letters
         ]
-        stages.publish(self.warehouse, study, zip(pulled, results, strict=True))
+        stages.publish(self.warehouse, reference, zip(pulled, results, strict=True))
 
 
 def query(url, text):

@@ -8,8 +8,8 @@ import whydrift
 from tests.live.compose import CHECKOUT
 from tests.operations.support import Story, day, query, scored_log
 from whydrift.monitor.operations import OperationSettings
-from whydrift.operations.notifications import notify
-from whydrift.operations.requesting import request_retraining
+from whydrift.notifications.news import notify
+from whydrift.retraining.requesting import request_retraining
 
 
 def blocks(page, language):

@@ -8,9 +8,9 @@ import whydrift
 from tests.operations.support import Story, day, headlines, query, receiving, write_monitor
 from tests.services import free_port
 from whydrift.errors import WhydriftError
-from whydrift.operations import outbox
-from whydrift.operations.delivery import Message, check, send
-from whydrift.operations.notifications import notify
+from whydrift.notifications import outbox
+from whydrift.notifications.delivery import Message, check, send
+from whydrift.notifications.news import notify
 
 
 @pytest.fixture

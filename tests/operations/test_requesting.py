@@ -6,8 +6,8 @@ import pytest
 import whydrift
 from tests.operations.support import NORTH, Story, day, scored_log
 from whydrift.errors import WhydriftError
-from whydrift.operations.requesting import request_retraining
-from whydrift.operations.requests import mark_announced
+from whydrift.retraining.requesting import request_retraining
+from whydrift.retraining.requests import mark_announced
 
 pytestmark = pytest.mark.usefixtures("warehouse_url")
 

@@ -8,7 +8,7 @@ import pytest
 
 import whydrift
 from tests.operations.support import day, query, scored_log, write_monitor
-from whydrift.findings import PAGES
+from whydrift.base.findings import PAGES
 
 TABLES = ["verdicts", "incidents", "findings", "suspects", "suspect_segments", "performance", "feature_trends", "days"]
 

@@ -4,9 +4,9 @@ import pytest
 import whydrift
 from tests.operations.support import Story, day, query, scored_log
 from whydrift.errors import WhydriftError
-from whydrift.operations.requesting import request_retraining
 from whydrift.pipeline.references import References
 from whydrift.pipeline.tidying import drop_unused_samples
+from whydrift.retraining.requesting import request_retraining
 
 
 def chosen(story, first):

@@ -25,10 +25,10 @@ def test_forked_workers_give_what_one_thread_gives(monitor, tmp_path, warehouse_
 
 
 def test_the_days_before_a_failure_are_kept(monitor, monkeypatch):
-    def pull(study, days, real=runs.pull):
+    def pull(reference, days, real=runs.pull):
         if LAST in days:
             raise whydrift.WhydriftError("The source is gone.")
-        return real(study, days)
+        return real(reference, days)
 
     monkeypatch.setattr(runs, "pull", pull)
     with pytest.raises(whydrift.WhydriftError, match="is gone"):

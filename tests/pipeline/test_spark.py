@@ -14,9 +14,9 @@ import pandas as pd
 import pytest
 
 from tests.scan.measuring import assert_same, monitor_of
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
 from whydrift.errors import WhydriftError
-from whydrift.pipeline.reading import columns_to_read, label_fingerprints, scan_days, scan_log
+from whydrift.pipeline.scanning import columns_to_read, label_fingerprints, scan_days, scan_log
 from whydrift.scan import fit_reference
 from whydrift.sources import has_rows
 from whydrift.tasks import task_of

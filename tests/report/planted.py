@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from whydrift.days import ONE_DAY, DayRange
+from whydrift.base.days import ONE_DAY, DayRange
 from whydrift.tasks.classification import Binary
 from whydrift.warehouse.writing import replace_days
 

@@ -2,7 +2,7 @@ import pytest
 
 from whydrift.report.features import MOST_BINS, features_of
 from whydrift.report.history import History
-from whydrift.report.standing import Standing
+from whydrift.report.model_status import Standing
 
 
 def bins_shown(bins):

@@ -4,8 +4,8 @@ import pytest
 
 from tests.browser import PHONE, drawn
 from tests.report.planted import EVIDENCE, LAST_DAY, SUMMARY, plant
-from whydrift.days import ONE_DAY
-from whydrift.report import warehouse_report
+from whydrift.base.days import ONE_DAY
+from whydrift.report.pages import warehouse_report
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
 

@@ -7,7 +7,7 @@ import yaml
 
 import whydrift
 from tests.browser import PHONE, drawn
-from whydrift.report import warehouse_report
+from whydrift.report.pages import warehouse_report
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
 

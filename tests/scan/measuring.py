@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from whydrift.analyses.drift import measure_drift
-from whydrift.analyses.performance import measure_performance
-from whydrift.analyses.statistics import summarise
-from whydrift.findings import Results
+from whydrift.analyses.performance import ReferencePerformance, measure_performance
+from whydrift.analyses.statistics import ReferenceStatistics, summarise
+from whydrift.base.findings import Results
 from whydrift.monitor import make_monitor
-from whydrift.pipeline.comparison import day_of_frame, study_of_frame
+from whydrift.pipeline.comparison import day_of_frame, reference_of_frame
 
 
 def monitor_of(**keys):
@@ -31,15 +31,16 @@ def frame_of(rows):
     return frame if "score" in frame else frame.assign(score=0.5)
 
 
-def scanned(reference, current, **keys):
-    study = study_of_frame(monitor_of(**keys), frame_of(reference))
-    return study, day_of_frame(study, frame_of(current))
+def scanned(baseline, current, **keys):
+    reference = reference_of_frame(monitor_of(**keys), frame_of(baseline))
+    return reference, day_of_frame(reference, frame_of(current))
 
 
-def measured(reference, current, **keys):
+def measured(baseline, current, **keys):
     """Each table as a data frame."""
-    study, day = scanned(reference, current, **keys)
-    results = Results.join(analysis(study, day) for analysis in (measure_drift, summarise, measure_performance))
+    reference, day = scanned(baseline, current, **keys)
+    reference.provide([ReferenceStatistics, ReferencePerformance])
+    results = Results.join(analysis(reference, day) for analysis in (measure_drift, summarise, measure_performance))
     return {name: pd.DataFrame(rows) for name, rows in results.tables.items()}
 
 
@@ -57,7 +58,7 @@ def psi_of_shares(before, after):
 
 
 def in_batches_of(monkeypatch, rows):
-    monkeypatch.setattr("whydrift.sources.reading.BATCH_ROWS", rows)
+    monkeypatch.setattr("whydrift.sources.batches.BATCH_ROWS", rows)
 
 
 def assert_same(first, second):
@@ -67,12 +68,12 @@ def assert_same(first, second):
         other = second.columns[name]
         np.testing.assert_equal(vars(tally) | {"moments": None}, vars(other) | {"moments": None})
         assert vars(tally.moments) == pytest.approx(vars(other.moments), rel=1e-9)
-    outcomes = {segment.name: segment.outcome for segment in second.segments}
+    outcomes = {segment.name: segment.totals for segment in second.segments}
     assert outcomes.keys() == {segment.name for segment in first.segments}
     for segment in first.segments:
         other = outcomes[segment.name]
-        np.testing.assert_equal(list(map(vars, segment.outcome.ranks)), list(map(vars, other.ranks)))
-        for name, sums in segment.outcome.sums.items():
+        np.testing.assert_equal(list(map(vars, segment.totals.ranks)), list(map(vars, other.ranks)))
+        for name, sums in segment.totals.sums.items():
             np.testing.assert_allclose(sums, other.sums[name], rtol=1e-9)
     for rows in ("rows", "labelled_rows"):
         pd.testing.assert_frame_equal(*(getattr(scan.sample, rows).to_pandas() for scan in (first, second)))

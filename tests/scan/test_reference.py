@@ -4,7 +4,7 @@ import pytest
 
 from tests.scan.measuring import in_batches_of, measured, of_feature, scanned
 from whydrift.errors import WhydriftError
-from whydrift.scan.census import NumberCensus
+from whydrift.scan.sketch import NumberSketch
 
 DECILES = np.arange(11) / 10
 
@@ -22,9 +22,9 @@ def columns(rng, rows):
 def test_a_reference_far_larger_than_its_sample_has_numpys_deciles_and_its_true_range(monkeypatch):
     in_batches_of(monkeypatch, 90_000)
     frame = pd.DataFrame(columns(np.random.default_rng(0), 400_000))
-    study, day = scanned(frame, frame, features={"numeric": list(frame)})
+    reference, day = scanned(frame, frame, features={"numeric": list(frame)})
     for name, values in frame.items():
-        bins = study.reference.plan.bins[name]
+        bins = reference.plan.bins[name]
         expected = {*np.quantile(values, DECILES[1:-1]), *([np.nextafter(0, -1)] if name == "zeros" else [])}
         assert bins.cuts.tolist() == sorted(expected)
         assert (bins.minimum, bins.maximum, day.scan.columns[name].novel) == (values.min(), values.max(), 0)
@@ -33,11 +33,11 @@ def test_a_reference_far_larger_than_its_sample_has_numpys_deciles_and_its_true_
 @pytest.mark.parametrize("seed", range(5))
 def test_a_census_of_few_cells_closes_in_on_the_exact_quantiles(seed):
     for values in columns(np.random.default_rng(seed), 20_000 + seed).values():
-        census = NumberCensus.of(values, 256)
-        while not census.is_exact:
-            first, second = (NumberCensus.of(part, 256, census.focus(DECILES)) for part in np.array_split(values, 2))
-            census = first.merge(second)
-        assert census.quantiles(DECILES).tolist() == np.quantile(values, DECILES).tolist()
+        sketch = NumberSketch.of(values, 256)
+        while not sketch.is_exact:
+            first, second = (NumberSketch.of(part, 256, sketch.focus(DECILES)) for part in np.array_split(values, 2))
+            sketch = first.merge(second)
+        assert sketch.quantiles(DECILES).tolist() == np.quantile(values, DECILES).tolist()
 
 
 def test_every_category_of_a_large_reference_counts_as_seen(monkeypatch):

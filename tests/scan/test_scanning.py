@@ -45,9 +45,9 @@ def awkward(seed, rows=1_500):
 @pytest.mark.parametrize("seed", range(10))
 def test_every_row_lands_in_one_bin(seed):
     current = awkward(seed + 100)
-    study, day = scanned(awkward(seed), current, **KEYS)
-    plan = study.reference.plan
-    feed = open_frame(study.monitor, plan.columns, current)
+    reference, day = scanned(awkward(seed), current, **KEYS)
+    plan = reference.plan
+    feed = open_frame(reference.monitor, plan.columns, current)
     table = feed.decode(next(feed.batches()))[None].table
     for name, bins in plan.bins.items():
         counts = day.scan.columns[name].counts
@@ -65,9 +65,9 @@ def test_psi_is_never_negative_and_is_zero_for_the_same_rows(seed):
 @pytest.mark.parametrize("seed", range(0, 10, 2))
 def test_scans_merge_in_any_order(seed):
     rng, rows = np.random.default_rng(seed), awkward(seed + 100)
-    study, whole = scanned(awkward(seed), rows, **KEYS)
+    reference, whole = scanned(awkward(seed), rows, **KEYS)
     part_of = rng.choice(6, len(rows), p=[0.02, 0.03, 0.05, 0.1, 0.3, 0.5])
-    parts = [day_of_frame(study, rows[part_of == part]).scan for part in rng.permutation(6)]
+    parts = [day_of_frame(reference, rows[part_of == part]).scan for part in rng.permutation(6)]
     assert_same(reduce(Scan.merge, parts), whole.scan)
     assert_same(reduce(Scan.merge, parts[:3]).merge(reduce(Scan.merge, parts[:2:-1])), whole.scan)
 
@@ -76,15 +76,15 @@ def test_scans_merge_in_any_order(seed):
 def test_batch_size_row_order_and_threads_change_nothing(monkeypatch, seed):
     sides = awkward(seed), awkward(seed + 100)
     monkeypatch.setenv("WHYDRIFT_THREADS", "1")
-    study, day = scanned(*sides, **KEYS)
+    reference, day = scanned(*sides, **KEYS)
     monkeypatch.setenv("WHYDRIFT_THREADS", "3")
     in_batches_of(monkeypatch, 97 + 150 * seed)
     other_study, other_day = scanned(*(side.sample(frac=1, random_state=seed) for side in sides), **KEYS)
-    assert_same(study.reference.scan, other_study.reference.scan)
+    assert_same(reference.scan, other_study.scan)
     assert_same(day.scan, other_day.scan)
 
 
 def test_the_sign_of_zero_and_of_nan_changes_nothing():
     rows = awkward(0)
-    study, day = scanned(rows, rows, **KEYS)
-    assert_same(day.scan, day_of_frame(study, rows.assign(odd=(rows.odd + 0.0).fillna(np.nan))).scan)
+    reference, day = scanned(rows, rows, **KEYS)
+    assert_same(day.scan, day_of_frame(reference, rows.assign(odd=(rows.odd + 0.0).fillna(np.nan))).scan)

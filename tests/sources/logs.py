@@ -5,9 +5,9 @@ from datetime import date
 import pyarrow as pa
 import sqlalchemy as sa
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
+from whydrift.base.rows import Rows, merge_problems
 from whydrift.monitor import Monitor
-from whydrift.rows import Rows, merge_problems
 from whydrift.sources import open_log
 
 STORAGES = ["parquet", "csv", "csv.gz", "jsonl", "sqlite", "postgres"]

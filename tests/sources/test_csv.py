@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from tests.sources.logs import january, read, values
+from whydrift.base.rows import CATEGORICAL, NUMERIC, STAMP
 from whydrift.errors import WhydriftError
-from whydrift.rows import CATEGORICAL, NUMERIC, STAMP
 
 COLUMNS = {"net pay": NUMERIC, "city": CATEGORICAL}
 HEADER = "ts,net pay,city\n"

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 
 from tests.sources.logs import drain, january, monitor_of, read, values
-from whydrift.pipeline.reading import label_fingerprints
-from whydrift.rows import CATEGORICAL, DAY, NUMERIC, STAMP, Column, Problem, fingerprint, label_digest
+from whydrift.base.rows import CATEGORICAL, DAY, NUMERIC, STAMP, Column, Problem, fingerprint, label_digest
+from whydrift.pipeline.scanning import label_fingerprints
 from whydrift.sources import has_rows, infer_columns, open_frame, open_log
 
 BINARY = Column("binary")

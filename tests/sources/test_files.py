@@ -11,11 +11,11 @@ from pyarrow import fs
 
 from tests.services import running_s3
 from tests.sources.logs import drain, january, monitor_of, read, store, values
+from whydrift.base.rows import CATEGORICAL, NUMERIC, Problem
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source, make_monitor
-from whydrift.rows import CATEGORICAL, NUMERIC, Problem
 from whydrift.sources import Feed, has_rows, jsonl, open_log, parquet, read_table
-from whydrift.sources.reading import BATCH_ROWS
+from whydrift.sources.batches import BATCH_ROWS
 
 X = {"x": NUMERIC}
 LOG = pd.DataFrame({"ts": pd.date_range("2024-01-01", periods=96, freq="h", tz="UTC"), "x": np.arange(96.0)})

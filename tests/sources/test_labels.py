@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from tests.sources.logs import drain, january, monitor_of, store, values
+from whydrift.base.rows import CATEGORICAL, Column, Problem, label_digest
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.pipeline.reading import label_fingerprints
-from whydrift.rows import CATEGORICAL, Column, Problem, label_digest
+from whydrift.pipeline.scanning import label_fingerprints
 from whydrift.sources import labels, open_log
 
 BINARY = Column("binary")

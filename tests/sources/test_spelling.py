@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from tests.sources.logs import drain, monitor_of, read, store, values
-from whydrift.rows import CATEGORICAL, NUMERIC
+from whydrift.base.rows import CATEGORICAL, NUMERIC
 from whydrift.sources import open_frame, spell_columns, spell_frame_columns
 
 

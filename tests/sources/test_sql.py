@@ -10,9 +10,9 @@ import sqlalchemy as sa
 
 from tests.services import free_port
 from tests.sources.logs import drain, january, monitor_of, read, store, values
+from whydrift.base.rows import CATEGORICAL, NUMERIC
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source, make_monitor
-from whydrift.rows import CATEGORICAL, NUMERIC
 from whydrift.sources import open_log, read_table, sql
 
 X = {"x": NUMERIC}

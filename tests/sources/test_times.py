@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 
 from tests.sources.logs import january, read, store, values
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
+from whydrift.base.rows import NUMERIC, Problem
 from whydrift.errors import WhydriftError
-from whydrift.rows import NUMERIC, Problem
 from whydrift.sources.times import Clock
 
 NEW_YORK = "America/New_York"

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.sources.logs import drain, monitor_of, read, values
-from whydrift.rows import CATEGORICAL, NUMERIC, Column, Problem
+from whydrift.base.rows import CATEGORICAL, NUMERIC, Column, Problem
 from whydrift.sources import infer_columns, infer_frame_columns, open_frame
 from whydrift.sources.identity import NO_ID, id_keys
 

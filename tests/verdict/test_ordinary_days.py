@@ -7,7 +7,7 @@ import pytest
 from benchmarks.accuracy.monitoring import backfill, table
 from benchmarks.accuracy.over_time import FEATURES, simulate
 from tests.analyses.worlds import World
-from whydrift.findings import PAGES
+from whydrift.base.findings import PAGES
 
 WORLD = World()
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.analyses.worlds import World
-from whydrift.findings import Finding, Movement, Suspect
+from whydrift.base.findings import Finding, Movement, Suspect
 from whydrift.monitor import make_monitor
 from whydrift.verdict import Evidence, incidents_of, judge
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from sqlalchemy import Engine, event
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["whydrift.api", "whydrift.warehouse.migrations", "lightgbm"])
+CONTEXT.set_forkserver_preload(["whydrift.api.nights", "whydrift.warehouse.migrations", "lightgbm"])
 
 
 def _call(function, arguments, keywords, kill_after, barrier):

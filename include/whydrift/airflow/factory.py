@@ -7,7 +7,7 @@ from airflow.sdk import DAG, get_parsing_context, task
 
 from whydrift.airflow.names import dag_id, monitors_folder
 from whydrift.airflow.nightly import FIRST_DAY, nightly_dag, tell_failure, verbatim
-from whydrift.days import yesterday
+from whydrift.base.days import yesterday
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, load_monitor, monitor_files
 from whydrift.monitor.operations import OperationSettings, Schedule

@@ -18,7 +18,7 @@ from whydrift.monitor import Monitor
 
 if TYPE_CHECKING:
     from whydrift.airflow.steps import Steps
-    from whydrift.analyses.study import Stage
+    from whydrift.analyses.analysis import Stage
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ def _add_stages(monitor: Monitor) -> Any:
     @task
     def analyse(stage: "Stage") -> None:
         """Analyses the scan."""
-        _steps(monitor).analyse(stage, len(SIDE_BY_SIDE) if stage in SIDE_BY_SIDE else 1)
+        _steps(monitor).analyse(stage)
 
     @task
     def publish() -> list[str]:
@@ -91,7 +91,7 @@ def _add_request(monitor: Monitor, published: Any) -> Any:
     @task(outlets=[asset])
     def request_retraining() -> Iterator[Metadata]:
         """Writes a request if one is due, and emits its asset event. Skipped when there is none."""
-        from whydrift.operations import requesting
+        from whydrift.retraining import requesting
         from whydrift.warehouse import open_warehouse
 
         _skip_backfill()
@@ -104,7 +104,7 @@ def _add_request(monitor: Monitor, published: Any) -> Any:
     @task
     def confirm_event() -> None:
         """Airflow stores the event with the success of the task before. Until then, every night offers it again."""
-        from whydrift.operations.requests import mark_announced
+        from whydrift.retraining.requests import mark_announced
         from whydrift.warehouse import open_warehouse
 
         day = get_current_context()["ti"].xcom_pull("request_retraining", key="request_day")
@@ -117,13 +117,11 @@ def _add_notifications(monitor: Monitor, published: Any, confirmed: Any) -> None
     @task
     def notify(revisited: list[str] | None) -> None:
         """Tells of an incident that opened, changed or was resolved, and tries again what was not delivered."""
-        from whydrift.operations import notifications
+        from whydrift.notifications import news
         from whydrift.warehouse import open_warehouse
 
         _skip_backfill()
-        _raise_any(
-            notifications.notify(monitor, open_warehouse(), [date.fromisoformat(day) for day in revisited or ()])
-        )
+        _raise_any(news.notify(monitor, open_warehouse(), [date.fromisoformat(day) for day in revisited or ()]))
 
     @task(trigger_rule=TriggerRule.ONE_FAILED)
     def notify_failure() -> None:
@@ -139,15 +137,15 @@ def _add_notifications(monitor: Monitor, published: Any, confirmed: Any) -> None
 
 def tell_failure(model: str, urls: Sequence[str], day: date, cause: str) -> None:
     """Ends by failing: the state of a run is that of its last tasks."""
-    from whydrift.operations import notifications
+    from whydrift.notifications import news
 
     if not _is_backfill():
-        _raise_any(notifications.notify_failure(model, urls, None, day, cause))
+        _raise_any(news.notify_failure(model, urls, None, day, cause))
     raise AirflowFailException(cause)
 
 
 def _record_failure(context: Any) -> None:
-    from whydrift.operations.notifications import cause_of
+    from whydrift.notifications.news import cause_of
 
     if isinstance(error := context.get("exception"), BaseException):
         context["ti"].xcom_push("failure", f"{context['ti'].task_id}: {cause_of(error)}")

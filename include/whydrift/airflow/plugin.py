@@ -31,7 +31,7 @@ def _routes() -> "FastAPI":
     from fastapi import Depends, FastAPI, Request, Response
     from fastapi.responses import RedirectResponse
 
-    from whydrift.report import overview_page, warehouse_report
+    from whydrift.report.pages import overview_page, warehouse_report
 
     # Airflow leaves a plugin's routes open, so the login is demanded of the whole app.
     app = FastAPI(openapi_url=None, dependencies=[Depends(requires_authenticated())])
@@ -78,7 +78,7 @@ def _readable_models(user: Any) -> list[str]:
 def _page(render: Callable[["Warehouse"], str]) -> "Response":
     from fastapi.responses import HTMLResponse
 
-    from whydrift.report import problem_page
+    from whydrift.report.pages import problem_page
     from whydrift.warehouse import open_warehouse
 
     try:

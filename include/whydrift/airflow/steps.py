@@ -1,9 +1,6 @@
 """What the DAG's tasks do. Only a running task imports this, since it loads the numeric libraries."""
 
 import logging
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from typing import get_args
@@ -11,17 +8,16 @@ from typing import get_args
 import numpy as np
 
 from whydrift.airflow.working_data import WorkingData
-from whydrift.analyses.catalog import analyse
-from whydrift.analyses.study import Day, Stage
-from whydrift.cores import threads
-from whydrift.days import DayRange
-from whydrift.findings import Results
+from whydrift.analyses.analysis import Day, Stage
+from whydrift.base.days import DayRange
+from whydrift.base.findings import Results
 from whydrift.monitor import Monitor
 from whydrift.pipeline import stages
+from whydrift.pipeline.catalog import analyse, components_needed
 from whydrift.pipeline.night import revisit
 from whydrift.pipeline.references import References
 from whydrift.pipeline.tidying import drop_unused_samples
-from whydrift.text.days import day_as_text
+from whydrift.report.text.days import day_as_text
 from whydrift.warehouse import open_warehouse
 from whydrift.warehouse.history import read_verdicts
 
@@ -32,16 +28,16 @@ class Steps:
     def __init__(self, monitor: Monitor, day: date, run: str) -> None:
         self.model, self.day, self.warehouse = monitor.name, day, open_warehouse()
         self.references = References(monitor, self.warehouse)
-        self.study = self.references.study_on(day)
+        self.reference = self.references.reference_on(day)
         self.working = WorkingData(self.warehouse, monitor.name, run)
 
     def _key(self, part: str) -> str:
         # With the version, so that an edit or a rebaseline during the run cannot mix two references.
-        return f"{self.day}/{self.study.version}/{part}"
+        return f"{self.day}/{self.reference.version}/{part}"
 
     def pull(self) -> None:
         self.working.clear()
-        (pulled,) = stages.pull(self.study, [self.day])
+        (pulled,) = stages.pull(self.reference, [self.day])
         self.working.put(self._key("scan"), pulled)
         logger.info(
             "Pulled %s rows of %s, of which %s have labels.",
@@ -50,9 +46,10 @@ class Steps:
             pulled.scan.labelled_count,
         )
 
-    def analyse(self, stage: Stage, side_by_side: int) -> None:
-        with _share_of_threads(side_by_side):
-            results = analyse(self.study, self.working.get(self._key("scan"), Day), stage)
+    def analyse(self, stage: Stage) -> None:
+        pulled = self.working.get(self._key("scan"), Day)
+        self.references.provide(self.reference, components_needed(self.reference, pulled, stage))
+        results = analyse(self.reference, pulled, stage)
         self.working.put(self._key(stage), _storable(results))
         for finding in results.findings:
             logger.info("Found: %s", finding.summary)
@@ -62,7 +59,7 @@ class Steps:
         pulled = self.working.get(self._key("scan"), Day)
         results = Results.join(self.working.get(self._key(stage), Results) for stage in get_args(Stage))
         revisited = revisit(self.references, self.day) if nightly else []
-        stages.publish(self.warehouse, self.study, [(pulled, results)])
+        stages.publish(self.warehouse, self.reference, [(pulled, results)])
         with self.warehouse.reading() as connection:
             for day in [*revisited, self.day]:
                 (verdict,) = read_verdicts(connection, self.model, DayRange(day, day))
@@ -83,13 +80,3 @@ def _storable(results: Results) -> Results:
         for name, rows in results.tables.items()
     }
     return replace(results, tables=tables)
-
-
-@contextmanager
-def _share_of_threads(side_by_side: int) -> Iterator[None]:
-    before = os.environ.get("WHYDRIFT_THREADS", "")
-    os.environ["WHYDRIFT_THREADS"] = str(max(threads() // side_by_side, 1))
-    try:
-        yield
-    finally:
-        os.environ["WHYDRIFT_THREADS"] = before  # dag.test() runs every task in one process

@@ -3,7 +3,7 @@
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from whydrift.days import ONE_DAY, yesterday
+from whydrift.base.days import ONE_DAY, yesterday
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from sqlalchemy import select
 
+from whydrift.base.stored import from_bytes, to_bytes
 from whydrift.errors import WhydriftError
-from whydrift.stored import from_bytes, to_bytes
 from whydrift.warehouse import Warehouse
 from whydrift.warehouse.tables.operations import now
 from whydrift.warehouse.tables.state import working_data

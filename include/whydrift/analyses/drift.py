@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from whydrift.analyses.study import Day, Study
-from whydrift.findings import Results, Row
+from whydrift.analyses.analysis import Day
+from whydrift.base.findings import Results, Row
+from whydrift.reference.fitted import Reference
 from whydrift.scan.bins import Bins, NumericBins
 
 
@@ -35,11 +36,11 @@ def band(psi: float, limits: tuple[float, float]) -> str:
     return "stable" if psi < limits[0] else "moderate" if psi < limits[1] else "major"
 
 
-def measure_drift(study: Study, day: Day) -> Results:
-    monitor, reference = study.monitor, study.reference
+def measure_drift(reference: Reference, day: Day) -> Results:
+    monitor = reference.monitor
     drift: list[Row] = []
     by_bin: list[Row] = []
-    for name in dict.fromkeys(monitor.feature_names + study.task.steady_predictions):
+    for name in dict.fromkeys(monitor.feature_names + reference.task.steady_predictions):
         row: Row = {"feature": name, "role": "prediction" if name in monitor.prediction_columns else "feature"}
         if reference.scan.lacks(name) or day.scan.lacks(name):
             drift.append(row | {"reason": f"absent from the {'day' if day.scan.lacks(name) else 'reference'}"})

@@ -4,20 +4,21 @@ import json
 from dataclasses import dataclass
 from typing import ClassVar
 
-from whydrift.analyses.study import Day, Study
-from whydrift.findings import Results, Row
-from whydrift.scan.segments import Segment
-from whydrift.tasks import Metric, Outcome, Supervised, Task
+from whydrift.analyses.analysis import Day
+from whydrift.base.findings import Results, Row
+from whydrift.reference.fitted import Reference
+from whydrift.scan.segments import SegmentTally
+from whydrift.tasks import Metric, Supervised, Task, Totals
 
 
-def metrics_of(task: Task, outcome: Outcome) -> list[Metric]:
-    if outcome.count:
-        return task.metrics(outcome)
+def metrics_of(task: Task, totals: Totals) -> list[Metric]:
+    if totals.count:
+        return task.metrics(totals)
     return [Metric(name, reason="no scored row has a label yet") for name in task.metric_names]
 
 
-def loss_of(task: Supervised, outcome: Outcome) -> float | None:
-    return next(metric.value for metric in metrics_of(task, outcome) if metric.name == task.loss_name)
+def loss_of(task: Supervised, totals: Totals) -> float | None:
+    return next(metric.value for metric in metrics_of(task, totals) if metric.name == task.loss_name)
 
 
 @dataclass(frozen=True)
@@ -26,38 +27,38 @@ class ReferencePerformance:
     by_segment: dict[str, dict[str, float | None]]
 
     @classmethod
-    def learn(cls, study: Study) -> "ReferencePerformance":
+    def fit(cls, reference: Reference) -> "ReferencePerformance":
         return cls({
-            segment.name: {metric.name: metric.value for metric in metrics_of(study.task, segment.outcome)}
-            for segment in study.reference.scan.segments
+            segment.name: {metric.name: metric.value for metric in metrics_of(reference.task, segment.totals)}
+            for segment in reference.scan.segments
         })  # fmt: skip
 
 
-def measure_performance(study: Study, day: Day) -> Results:
-    usual = study.lesson(ReferencePerformance).by_segment
+def measure_performance(reference: Reference, day: Day) -> Results:
+    usual = reference[ReferencePerformance].by_segment
     rows = [
-        _describe(segment, study.monitor.model_version)
+        _describe(segment, reference.monitor.model_version)
         | {"metric": metric.name, "value": metric.value, "lower": metric.lower, "upper": metric.upper}
         | {"reason": metric.reason, "reference_value": usual.get(segment.name, {}).get(metric.name)}
         for segment in day.scan.segments
-        for metric in metrics_of(study.task, segment.outcome)
+        for metric in metrics_of(reference.task, segment.totals)
     ]
-    return Results({"performance": rows, "calibration": _calibration(day.scan.segments[0].outcome)})
+    return Results({"performance": rows, "calibration": _calibration(day.scan.segments[0].totals)})
 
 
-def _describe(segment: Segment, version_column: str | None) -> Row:
+def _describe(segment: SegmentTally, version_column: str | None) -> Row:
     values = dict(segment.conditions)
     return {
         "segment": segment.name,
         "segment_values": json.dumps(values, ensure_ascii=False),
         "model_version": values.get(version_column) if version_column else None,
-        "row_count": segment.outcome.count,
+        "row_count": segment.totals.count,
         "scored_count": segment.row_count,
     }
 
 
-def _calibration(outcome: Outcome) -> list[Row]:
-    bands = outcome.sums["calibration"].T.tolist() if "calibration" in outcome.sums else []
+def _calibration(totals: Totals) -> list[Row]:
+    bands = totals.sums["calibration"].T.tolist() if "calibration" in totals.sums else []
     return [
         {
             "position": position,

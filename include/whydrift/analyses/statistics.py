@@ -6,9 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from whydrift.analyses.study import Day, Study
-from whydrift.findings import Results, Row
-from whydrift.rows import categories, in_order, numbers
+from whydrift.analyses.analysis import Day
+from whydrift.base.findings import Results, Row
+from whydrift.base.rows import categories, in_order, numbers
+from whydrift.reference.fitted import Reference
 from whydrift.scan import Scan
 from whydrift.scan.bins import CategoryBins, NumericBins, ordinary
 
@@ -22,15 +23,15 @@ class ReferenceStatistics:
     by_feature: dict[str, Row]
 
     @classmethod
-    def learn(cls, study: Study) -> "ReferenceStatistics":
-        return cls(_describe(study, study.reference.scan))
+    def fit(cls, reference: Reference) -> "ReferenceStatistics":
+        return cls(_describe(reference, reference.scan))
 
 
-def summarise(study: Study, day: Day) -> Results:
-    usual = study.lesson(ReferenceStatistics).by_feature
+def summarise(reference: Reference, day: Day) -> Results:
+    usual = reference[ReferenceStatistics].by_feature
     rows = []
-    for name, row in _describe(study, day.scan).items():
-        bins, tally = study.reference.plan.bins[name], day.scan.columns[name]
+    for name, row in _describe(reference, day.scan).items():
+        bins, tally = reference.plan.bins[name], day.scan.columns[name]
         novel = {"out_of_range_count": tally.novel}
         if isinstance(bins, CategoryBins):
             novel = {"unseen_count": tally.novel} if bins.complete else {}
@@ -39,10 +40,10 @@ def summarise(study: Study, day: Day) -> Results:
     return Results({"feature_stats": rows})
 
 
-def _describe(study: Study, scan: Scan) -> dict[str, Row]:
+def _describe(reference: Reference, scan: Scan) -> dict[str, Row]:
     described = {}
-    for name in dict.fromkeys(study.monitor.feature_names + study.monitor.prediction_columns):
-        bins = study.reference.plan.bins[name]
+    for name in dict.fromkeys(reference.monitor.feature_names + reference.monitor.prediction_columns):
+        bins = reference.plan.bins[name]
         detail = _categorical(scan, name, bins) if isinstance(bins, CategoryBins) else _numeric(scan, name, bins)
         described[name] = {"row_count": scan.row_count, "null_count": scan.columns[name].nulls} | detail
     return described

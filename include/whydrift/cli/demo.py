@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
+from whydrift.base.days import ONE_DAY, DayRange
 from whydrift.cli.terminal import out, progress
-from whydrift.days import ONE_DAY, DayRange
 from whydrift.errors import WhydriftError
-from whydrift.text.cells import plain, table
-from whydrift.text.verdicts import timeline
+from whydrift.report.text.cells import plain, table
+from whydrift.report.text.verdicts import timeline
 
 _MARKER = "made-by-whydrift-demo"
 
@@ -22,12 +22,12 @@ def demo(
     folder: Annotated[Path, typer.Option(help="Where its files go. Each run starts afresh.")] = Path(".demo"),
 ) -> None:
     """Monitor a model of real flights, with two planted faults. It leaves your own warehouse alone."""
-    from whydrift import api
     from whydrift.airflow.local import run_night_in_airflow
+    from whydrift.api import nights
     from whydrift.demo import story
-    from whydrift.operations.requests import read_requests
-    from whydrift.report import warehouse_report
-    from whydrift.text.days import SHOWN_TABLES, day_view
+    from whydrift.report.pages import warehouse_report
+    from whydrift.report.text.days import SHOWN_TABLES, day_view
+    from whydrift.retraining.requests import read_requests
     from whydrift.warehouse import open_warehouse
     from whydrift.warehouse.history import read_verdicts
     from whydrift.warehouse.reading import read_day
@@ -45,7 +45,7 @@ def demo(
     earlier = DayRange(story.LIVE.start, last_night - ONE_DAY)
     _step(f"2. A backfill of {len(earlier)} days")
     with progress(story.NAME, len(earlier)) as advance:
-        verdicts = api.backfill(monitor, earlier.start, earlier.end, warehouse=url, on_day=advance)
+        verdicts = nights.backfill(monitor, earlier.start, earlier.end, warehouse=url, on_day=advance)
     out.print(timeline(verdicts))
 
     if find_spec("airflow") and find_spec("airflow.sdk"):  # any folder named airflow passes for the first
@@ -55,7 +55,7 @@ def demo(
     else:
         _step("3. The last night")
         out.print("Airflow is not installed, so the night runs directly. The DAG runs the same stages.\n")
-        api.run(monitor, last_night, warehouse=url)
+        nights.run(monitor, last_night, warehouse=url)
 
     warehouse = open_warehouse(url)
     with warehouse.reading() as connection:

@@ -11,7 +11,7 @@ from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, MonitorPaths, Prediction, Target, Task, Timestamp
 from whydrift.cli.terminal import out, print_json, progress, save
 from whydrift.errors import WhydriftError
-from whydrift.text.cells import plain
+from whydrift.report.text.cells import plain
 
 if TYPE_CHECKING:
     from whydrift.monitor import Monitor

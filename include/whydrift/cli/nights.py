@@ -7,7 +7,7 @@ from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, MonitorFile, MonitorPaths, day_option
 from whydrift.cli.starting import import_lightgbm_alone
 from whydrift.cli.terminal import out, print_json, progress
-from whydrift.text.verdicts import headline, timeline
+from whydrift.report.text.verdicts import headline, timeline
 
 if TYPE_CHECKING:
     from whydrift.monitor import Monitor
@@ -20,13 +20,13 @@ def run(
     json: Json = False,
 ) -> None:
     """Judge one day. Fits the reference on first use, and may notify and request retraining."""
-    from whydrift import api
+    from whydrift.api import nights
 
     import_lightgbm_alone()
 
     def night(monitor: "Monitor") -> "Verdict":
         with progress(monitor.name):
-            verdict = api.run(monitor, day)
+            verdict = nights.run(monitor, day)
         if not json:
             out.print(headline(verdict), soft_wrap=True)
         return verdict
@@ -45,14 +45,14 @@ def backfill(
     json: Json = False,
 ) -> None:
     """Judge a range of days, with the same results as nightly runs. Never notifies or requests retraining."""
-    from whydrift import api
+    from whydrift.api import nights
 
-    days = api.day_range(start, end)
+    days = nights.day_range(start, end)
     import_lightgbm_alone()
 
     def fill(monitor: "Monitor") -> list["Verdict"]:
         with progress(monitor.name, len(days)) as advance:
-            verdicts = api.backfill(monitor, start, end, on_day=advance, fork=True)
+            verdicts = nights.backfill(monitor, start, end, on_day=advance, fork=True)
         if not json:
             out.print(timeline(verdicts), "")
         return verdicts
@@ -72,7 +72,7 @@ def rebaseline(
     json: Json = False,
 ) -> None:
     """Start a new reference, such as after retraining. Earlier days keep the one that judged them."""
-    from whydrift import retraining
+    from whydrift.api import retraining
 
     with progress("Fitting the reference"):
         new = retraining.rebaseline(monitor, day, start=start, end=end)

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from whydrift.base.days import yesterday
 from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, day_option
 from whydrift.cli.terminal import out, print_json, progress, save
-from whydrift.days import yesterday
 from whydrift.errors import WhydriftError
 
 if TYPE_CHECKING:
-    from whydrift.operations.status import Status
-    from whydrift.text.days import Tables
+    from whydrift.report.status import Status
+    from whydrift.report.text.days import Tables
 
 Models = Annotated[
     list[str] | None,
@@ -25,9 +25,9 @@ Models = Annotated[
 
 def status(monitors: Models = None, json: Json = False) -> None:
     """Show each model's latest verdict, worst first, and the evidence of those that need attention."""
-    from whydrift.operations.status import read_statuses
-    from whydrift.text.days import SHOWN_TABLES, day_view
-    from whydrift.text.statuses import overview
+    from whydrift.report.status import read_statuses
+    from whydrift.report.text.days import SHOWN_TABLES, day_view
+    from whydrift.report.text.statuses import overview
     from whydrift.warehouse import open_warehouse
     from whydrift.warehouse.reading import read_day
 
@@ -58,8 +58,8 @@ def report(
     day: Annotated[date | None, day_option("The day to show. Default: each model's latest.")] = None,
 ) -> None:
     """Write one HTML file that needs no server: a model's report, or an overview of several."""
-    from whydrift.operations.status import read_statuses
-    from whydrift.report import warehouse_report
+    from whydrift.report.pages import warehouse_report
+    from whydrift.report.status import read_statuses
     from whydrift.warehouse import open_warehouse
 
     failures = Failures()
@@ -95,7 +95,7 @@ def _is_path(path: Path) -> bool:
 
 
 def _as_json(status: "Status", tables: "Tables") -> dict[str, Any]:
-    from whydrift.text.days import by_impact
+    from whydrift.report.text.days import by_impact
 
     verdict = asdict(status.verdict) if status.verdict else {"day": None, "action": "no_data"}
     about = {name: value for name, value in asdict(status).items() if name != "verdict"}

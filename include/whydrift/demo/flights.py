@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
 from whydrift.errors import WhydriftError
 
 LATE_MINUTES = 15

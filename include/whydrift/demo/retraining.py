@@ -8,14 +8,14 @@ from pathlib import Path
 import lightgbm
 import pandas as pd
 
-from whydrift.days import ONE_DAY, DayRange
+from whydrift.api.retraining import rebaseline
+from whydrift.base.days import ONE_DAY, DayRange
 from whydrift.demo.flights import load_flights
 from whydrift.demo.model import score, train
 from whydrift.demo.story import NAME, plant_faults, write_log
-from whydrift.operations.promotion import ModelComparison, compare_models
-from whydrift.operations.requests import Request
-from whydrift.operations.weights import segment_weights
-from whydrift.retraining import rebaseline
+from whydrift.retraining.promotion import ModelComparison, compare_models
+from whydrift.retraining.requests import Request
+from whydrift.retraining.weights import segment_weights
 
 logger = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from whydrift.airflow.local import LocalAirflow, monitoring
 from whydrift.airflow.names import dag_id, report_path
+from whydrift.api.retraining import retrain_requests, update_request
 from whydrift.demo.story import LIVE, NAME, warehouse_url
 from whydrift.errors import WhydriftError
-from whydrift.retraining import retrain_requests, update_request
 
 
 def offer_again(warehouse: str) -> None:

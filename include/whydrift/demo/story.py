@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
 from whydrift.demo.flights import flown_in, is_late, load_flights
 from whydrift.demo.model import CATEGORICAL, NUMERIC, score, train
 

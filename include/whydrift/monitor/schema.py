@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
 from whydrift.monitor import limits
 from whydrift.monitor.operations import OperationSettings
-from whydrift.monitor.section import Day, Increasing, Name, Names, Section, listed, plain_key, suggestion
+from whydrift.monitor.section import Increasing, IsoDate, Name, Names, Section, listed, plain_key, suggestion
 from whydrift.monitor.source import Source
 from whydrift.monitor.structure import StructureSettings
 
@@ -25,7 +25,7 @@ Bins = Annotated[int, Field(ge=2, le=limits.BINS)]
 Band = Annotated[float, Field(gt=0)]
 Bands = Annotated[tuple[Band, Band], Increasing]
 Grouping = Annotated[tuple[Name, ...], Field(min_length=1, max_length=limits.GROUPING_COLUMNS)]
-Segment = Annotated[Annotated[Name, Tag("[one]")] | Annotated[Grouping, Tag("[many]")], _ONE_OR_MANY]
+SegmentColumns = Annotated[Annotated[Name, Tag("[one]")] | Annotated[Grouping, Tag("[many]")], _ONE_OR_MANY]
 Classes = Annotated[dict[Name, Name], Field(max_length=limits.CLASSES)]
 Prediction = Annotated[Annotated[Name, Tag("[plain]")] | Annotated[Classes, Tag("[keys]")], _SHAPE]
 
@@ -50,8 +50,8 @@ class _HasSource(Section):
 
 
 class _HasDays(Section):
-    start: Day | None = None
-    end: Day | None = None
+    start: IsoDate | None = None
+    end: IsoDate | None = None
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -143,7 +143,7 @@ class Monitor(OperationSettings, StructureSettings):
     reference: ReferenceSettings
     id: Name | None = None
     labels: Labels = Labels()
-    segments: Annotated[tuple[Segment, ...], Field(max_length=limits.GROUPINGS), BeforeValidator(listed)] = ()
+    segments: Annotated[tuple[SegmentColumns, ...], Field(max_length=limits.GROUPINGS), BeforeValidator(listed)] = ()
     context: Names = ()
     model_version: Name | None = None
     bins: Bins = 10

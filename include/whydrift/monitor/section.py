@@ -68,7 +68,7 @@ def _increasing(numbers: tuple[float, ...]) -> tuple[float, ...]:
     return numbers
 
 
-Day = Annotated[date, BeforeValidator(_day)]
+IsoDate = Annotated[date, BeforeValidator(_day)]
 Name = Annotated[
     str, Field(min_length=1, max_length=500), BeforeValidator(lambda name: str(name) if type(name) is bool else name)
 ]

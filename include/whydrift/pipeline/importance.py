@@ -7,27 +7,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.analyses.structure.importance import ends_week
-from whydrift.analyses.structure.standings import unranked
+from whydrift.analyses.structure.rank_changes import unranked
 from whydrift.analyses.structure.supplied import Supplied, rank_supplied
-from whydrift.analyses.study import Study
+from whydrift.base.findings import Results
+from whydrift.base.rows import DAY, whole
 from whydrift.errors import WhydriftError
-from whydrift.findings import Results
 from whydrift.monitor import Source
-from whydrift.rows import DAY, whole
+from whydrift.reference.fitted import Reference
 from whydrift.sources import read_table
-from whydrift.sources.reading import Request, pick
+from whydrift.sources.batches import ReadRequest, pick
 from whydrift.sources.values import to_numbers, to_text
 
 _LAYOUTS = (("coefficient", "standard_error"), ("importance",))
 
 
-def supplied_importance(study: Study, day: date) -> Results:
+def supplied_importance(reference: Reference, day: date) -> Results:
     """At the end of a week, the latest figures against those of the reference's last day.
 
     A fault in this side source must not cost the night its verdict, so it becomes a note on the verdict.
     """
-    monitor = study.monitor
-    if not (monitor.importance and ends_week(study, day)):
+    monitor = reference.monitor
+    if not (monitor.importance and ends_week(reference, day)):
         return Results()
     try:
         history = read_supplied(monitor.importance.source)
@@ -38,7 +38,7 @@ def supplied_importance(study: Study, day: date) -> Results:
         return Results.join([unranked(monitor.feature_names, str(error)), note])
     if not known[0].since:
         return rank_supplied(known[0], None)
-    reference_end = pc.max(study.reference.scan.sample.rows[DAY]).as_py() or date.min
+    reference_end = pc.max(reference.scan.sample.rows[DAY]).as_py() or date.min
     in_reference = [each for each in known if each.since and each.since <= reference_end]
     return rank_supplied(known[-1], in_reference[-1] if in_reference else known[0])
 
@@ -50,7 +50,7 @@ def read_supplied(source: Source) -> list[Supplied]:
         return WhydriftError(f"The importances in {source} {fault}.")
 
     stored = read_table(source)
-    table = pick(stored, Request(("feature", "day", *_LAYOUTS[0], *_LAYOUTS[1])).match(stored.column_names))
+    table = pick(stored, ReadRequest(("feature", "day", *_LAYOUTS[0], *_LAYOUTS[1])).match(stored.column_names))
     layout = next((names for names in _LAYOUTS if {"feature", *names} <= set(table.column_names)), None)
     if not (layout and len(table)):
         raise refuse("need rows with `feature`, and with `importance` or both `coefficient` and `standard_error`")

@@ -4,14 +4,14 @@ import logging
 from collections.abc import Callable
 from datetime import date
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
 from whydrift.monitor import Monitor
-from whydrift.operations.notifications import cause_of, notify, notify_failure
-from whydrift.operations.requesting import request_retraining
+from whydrift.notifications.news import cause_of, notify, notify_failure
 from whydrift.pipeline.references import References
 from whydrift.pipeline.runs import process
 from whydrift.pipeline.stages import relabelled_days
 from whydrift.pipeline.tidying import drop_unused_samples
+from whydrift.retraining.requesting import request_retraining
 from whydrift.verdict import Verdict
 from whydrift.warehouse import Warehouse, open_warehouse
 from whydrift.warehouse.history import read_verdicts

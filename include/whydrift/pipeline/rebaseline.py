@@ -6,16 +6,16 @@ from itertools import groupby
 
 from sqlalchemy import Connection, select
 
-from whydrift.days import ONE_DAY, DayRange, yesterday
+from whydrift.base.days import ONE_DAY, DayRange, yesterday
+from whydrift.base.rows import fingerprint
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.monitor.schema import ReferenceSettings
-from whydrift.operations.requesting import broken_days
-from whydrift.operations.requests import read_requests, supersede
-from whydrift.pipeline.reading import label_fingerprints
 from whydrift.pipeline.references import References
 from whydrift.pipeline.runs import process
-from whydrift.rows import fingerprint
+from whydrift.pipeline.scanning import label_fingerprints
+from whydrift.retraining.requesting import broken_days
+from whydrift.retraining.requests import read_requests, supersede
 from whydrift.tasks import task_of
 from whydrift.warehouse import Warehouse
 from whydrift.warehouse.history import read_verdicts
@@ -26,7 +26,7 @@ FEWEST_DAYS, MOST_DAYS = 7, 28  # of a reference that is chosen for the user: ev
 
 
 @dataclass(frozen=True)
-class Baseline:
+class Rebaseline:
     """From `day` on, the model is judged against the days from `first_day` to `last_day`."""
 
     model: str
@@ -38,18 +38,18 @@ class Baseline:
     rejudged: int  # published days from `day` on
 
 
-def start_reference(monitor: Monitor, warehouse: Warehouse, day: date, chosen: DayRange | None) -> Baseline:
+def start_reference(monitor: Monitor, warehouse: Warehouse, day: date, chosen: DayRange | None) -> Rebaseline:
     """Fits the reference first, so that nothing changes unless it can be fitted."""
     model, chosen = monitor.name, chosen or _choose_days(monitor, warehouse, day)
     _check(monitor, warehouse, chosen)
-    study = References(monitor, warehouse).study(ReferenceSettings(start=chosen.start, end=chosen.end))
+    reference = References(monitor, warehouse).reference(ReferenceSettings(start=chosen.start, end=chosen.end))
     with warehouse.writing(model) as connection:
         connection.execute(baselines.delete().where(baselines.c.model == model, baselines.c.day == day))
         connection.execute(baselines.insert().values(model=model, day=day, first_day=chosen.start, last_day=chosen.end))
         supersede(connection, model, day, f"A new reference started on {day}.")
         published = list(_labelled_shares(connection, model, DayRange(day, date.max)))
     process(References(monitor, warehouse), published)
-    return Baseline(model, day, chosen.start, chosen.end, study.version, study.reference.scan.row_count, len(published))
+    return Rebaseline(model, day, chosen.start, chosen.end, reference.version, reference.scan.row_count, len(published))
 
 
 def _check(monitor: Monitor, warehouse: Warehouse, chosen: DayRange) -> None:

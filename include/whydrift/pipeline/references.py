@@ -2,20 +2,21 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from datetime import date
-from functools import partial
 from typing import Any
 
-from whydrift.analyses.study import Study
-from whydrift.days import DayRange, yesterday
+from whydrift.base.cores import serial_algebra
+from whydrift.base.days import DayRange, yesterday
+from whydrift.base.stored import from_bytes, to_bytes
 from whydrift.errors import WhydriftError, redact
 from whydrift.monitor import Monitor
 from whydrift.monitor.operations import OperationSettings
 from whydrift.monitor.schema import ReferenceSettings
-from whydrift.pipeline.reading import columns_to_read, scan_log
-from whydrift.scan import Reference, fit_reference
+from whydrift.pipeline.scanning import columns_to_read, scan_log
+from whydrift.reference.fitted import Component, Reference
+from whydrift.scan import ReferenceScan, fit_reference
 from whydrift.sources import infer_columns, spell_columns
-from whydrift.stored import from_bytes, to_bytes
 from whydrift.tasks import Task, task_of
 from whydrift.warehouse import Warehouse
 from whydrift.warehouse.references import keep_part, read_baselines, read_part
@@ -35,21 +36,21 @@ class References:
     def __init__(self, monitor: Monitor, warehouse: Warehouse) -> None:
         self.monitor, self.warehouse = monitor, warehouse
         self._baselines = read_baselines(warehouse, monitor.name)
-        self._studies: dict[ReferenceSettings, Study] = {}
+        self._opened: dict[ReferenceSettings, Reference] = {}
 
     def settings_on(self, day: date) -> ReferenceSettings:
         begun = [days for first, days in self._baselines.items() if first <= day]
         return ReferenceSettings(start=begun[-1].start, end=begun[-1].end) if begun else self.monitor.reference
 
-    def study_on(self, day: date) -> Study:
-        return self.study(self.settings_on(day))
+    def reference_on(self, day: date) -> Reference:
+        return self.reference(self.settings_on(day))
 
-    def study(self, settings: ReferenceSettings) -> Study:
-        if settings not in self._studies:
-            self._studies[settings] = self._open(settings)
-        return self._studies[settings]
+    def reference(self, settings: ReferenceSettings) -> Reference:
+        if settings not in self._opened:
+            self._opened[settings] = self._open(settings)
+        return self._opened[settings]
 
-    def _open(self, settings: ReferenceSettings) -> Study:
+    def _open(self, settings: ReferenceSettings) -> Reference:
         task, name = task_of(self.monitor), self.monitor.name
         # Defaults are left out, so that a release with a new setting still finds the stored reference.
         shaping = self.monitor.model_copy(update={"reference": settings}).model_dump(
@@ -66,15 +67,21 @@ class References:
             payload = keep_part(
                 self.warehouse, name, version, SCAN_PART, to_bytes(reference), about | {"settings": text}
             )
-        return Study(task, from_bytes(Reference, payload), version, partial(_recall, self.warehouse))
+        stored = from_bytes(ReferenceScan, payload)
+        return Reference(task, stored.plan, stored.scan, version)
+
+    @serial_algebra
+    def provide(self, reference: Reference, kinds: Iterable[type[Component]]) -> None:
+        """Load these components, or else fit and store them."""
+
+        def stored(kind: Any) -> Any:
+            where = self.warehouse, self.monitor.name, reference.version, kind.name
+            return from_bytes(kind, read_part(*where) or keep_part(*where, to_bytes(kind.fit(reference))))
+
+        reference.provide(kinds, stored)
 
 
-def _recall(warehouse: Warehouse, kind: Any, study: Study) -> Any:
-    where = warehouse, study.monitor.name, study.version, kind.name
-    return from_bytes(kind, read_part(*where) or keep_part(*where, to_bytes(kind.learn(study))))
-
-
-def _fit(task: Task, settings: ReferenceSettings) -> Reference:
+def _fit(task: Task, settings: ReferenceSettings) -> ReferenceScan:
     monitor, days, source = task.monitor, settings.days, settings.source
     _check_ended(monitor, days)
     columns = columns_to_read(task, lambda names: infer_columns(monitor, names, days, source))

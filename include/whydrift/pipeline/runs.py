@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from functools import partial
-from itertools import chain, groupby
+from itertools import groupby
 
-from whydrift.analyses.catalog import analyse
-from whydrift.analyses.study import Day, Study
-from whydrift.cores import serial_algebra, side_by_side
-from whydrift.findings import Results
+from whydrift.analyses.analysis import Day
+from whydrift.base.cores import serial_algebra, side_by_side
+from whydrift.base.findings import Results
 from whydrift.monitor.schema import ReferenceSettings
+from whydrift.pipeline.catalog import analyse, components_needed
 from whydrift.pipeline.references import References
 from whydrift.pipeline.stages import completed, pull, write_days
+from whydrift.reference.fitted import Reference
 
 DAYS_AT_ONCE = 14  # read in one pass and published in one transaction; each holds a sample in memory
 
@@ -22,31 +23,29 @@ def process(
 ) -> None:
     """Every stage for each of the days. They are analysed side by side: in threads, or with `fork` in processes."""
     unwritten: dict[date, Results] = {}
-    begun: set[str] = set()
 
     def write() -> None:
         if ready := {day: unwritten.pop(day) for day in sorted(unwritten)}:
             write_days(references.warehouse, references.monitor, ready)
 
-    def run(study: Study, pulled: list[Day]) -> None:
-        # A reference's first day is done alone, so that the workers share the lessons that it needs.
-        first = [] if study.version in begun else [(day := pulled.pop(0), analyse(study, day))]
-        begun.add(study.version)
+    def run(reference: Reference, pulled: list[Day]) -> None:
+        for day in pulled:
+            references.provide(reference, components_needed(reference, day))
         pulled.reverse()  # a Sunday takes longest, and should not be left to finish by itself
-        with side_by_side(partial(analyse, study), pulled, fork) as others:
+        with side_by_side(partial(analyse, reference), pulled, fork) as analysed:
             write()  # the run before, while the workers are busy
-            for day, results in chain(first, zip(pulled, others, strict=True)):
-                unwritten[day.date] = completed(study, day, results)
+            for day, results in zip(pulled, analysed, strict=True):
+                unwritten[day.date] = completed(reference, day, results)
                 on_day(day.date)
 
     try:
-        for study, together in _runs(references, sorted(days)):
-            run(study, pull(study, together))
+        for reference, together in _runs(references, sorted(days)):
+            run(reference, pull(reference, together))
     finally:
         write()
 
 
-def _runs(references: References, days: list[date]) -> Iterator[tuple[Study, list[date]]]:
+def _runs(references: References, days: list[date]) -> Iterator[tuple[Reference, list[date]]]:
     """Days that are close together and share a reference. A run ends on a Sunday, which looks back over its week."""
 
     def run_of(day: date) -> tuple[ReferenceSettings, int]:
@@ -54,4 +53,4 @@ def _runs(references: References, days: list[date]) -> Iterator[tuple[Study, lis
 
     for _, run in groupby(days, run_of):
         together = list(run)
-        yield references.study_on(together[0]), together
+        yield references.reference_on(together[0]), together

@@ -11,20 +11,20 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from whydrift.base.rows import Rows, merge_problems, whole
+from whydrift.base.stored import from_bytes, to_bytes
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import Rows, merge_problems, whole
 from whydrift.scan import Scan, merge_scans
 from whydrift.sources import Decoder, Feed
+from whydrift.sources.batches import Reader, ReadRequest, batch_rows
 from whydrift.sources.feed import decoder_for
 from whydrift.sources.files import FileReader
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.identity import NO_ID, id_keys
 from whydrift.sources.labels import index_labels
 from whydrift.sources.readers import reader_for
-from whydrift.sources.reading import Reader, Request, batch_rows
 from whydrift.sources.spark import DataFrame, SparkTableReader, explained, f, session
 from whydrift.sources.values import to_text
-from whydrift.stored import from_bytes, to_bytes
 
 Scans = dict[date | None, Scan]
 Batches = Iterable[pa.RecordBatch]
@@ -116,7 +116,7 @@ def _scan_table(job: _Job, log: Source) -> DataFrame:
 
 def _labels(job: _Job) -> DataFrame:
     """For each id's key, a list of all its label rows, as text. The local engine's rules choose among them."""
-    source, request = job.monitor.labels.source, Request(tuple(job.label_columns))
+    source, request = job.monitor.labels.source, ReadRequest(tuple(job.label_columns))
     assert source
     fields = [f"c{at}" for at in range(len(job.label_columns))]
     schema = ", ".join(["key long", *(f"{field} string" for field in fields)])

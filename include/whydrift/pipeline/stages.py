@@ -3,43 +3,44 @@
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 
-from whydrift.analyses.catalog import days_needed
-from whydrift.analyses.study import Day, Study
-from whydrift.days import DayRange
-from whydrift.findings import Results
+from whydrift.analyses.analysis import Day
+from whydrift.base.days import DayRange
+from whydrift.base.findings import Results
+from whydrift.base.rows import fingerprint
+from whydrift.base.stored import to_bytes
 from whydrift.monitor import Monitor
+from whydrift.pipeline.catalog import days_needed
 from whydrift.pipeline.importance import supplied_importance
-from whydrift.pipeline.reading import label_fingerprints, scan_days
 from whydrift.pipeline.references import References
-from whydrift.rows import fingerprint
+from whydrift.pipeline.scanning import label_fingerprints, scan_days
+from whydrift.reference.fitted import Reference
 from whydrift.scan import day_sample_size
-from whydrift.stored import to_bytes
 from whydrift.verdict import Evidence
 from whydrift.warehouse import Warehouse
 from whydrift.warehouse.history import publish_days, read_fingerprints
 
 
-def _window(study: Study, day: date) -> DayRange:
-    return DayRange.ending(day, days_needed(study, day))
+def _window(reference: Reference, day: date) -> DayRange:
+    return DayRange.ending(day, days_needed(reference, day))
 
 
-def pull(study: Study, days: Collection[date]) -> list[Day]:
+def pull(reference: Reference, days: Collection[date]) -> list[Day]:
     """Scan the days, and the earlier ones that their analyses need, in one pass."""
-    windows, plan = {day: _window(study, day) for day in days}, study.reference.plan
+    windows, plan = {day: _window(reference, day) for day in days}, reference.plan
     span = DayRange(min(window.start for window in windows.values()), max(days))
-    scans = scan_days(study.task, plan, day_sample_size(plan.columns), span)
+    scans = scan_days(reference.task, plan, day_sample_size(plan.columns), span)
     return [
         Day(day, scans[day], {other: scans[other] for other in window if other < day and scans[other].row_count})
         for day, window in windows.items()
     ]
 
 
-def evidence_of(study: Study, day: Day, results: Results) -> Evidence:
+def evidence_of(reference: Reference, day: Day, results: Results) -> Evidence:
     rows = day.scan.row_count
     return Evidence(
-        study.version,
+        reference.version,
         rows,
-        study.pooled_days,
+        reference.pooled_days,
         results.judged and rows > 0,
         results.labelled,
         tuple(results.findings),
@@ -48,13 +49,15 @@ def evidence_of(study: Study, day: Day, results: Results) -> Evidence:
     )
 
 
-def publish(warehouse: Warehouse, study: Study, analysed: Iterable[tuple[Day, Results]]) -> None:
+def publish(warehouse: Warehouse, reference: Reference, analysed: Iterable[tuple[Day, Results]]) -> None:
     """Replace the days and their verdicts, all or none."""
-    write_days(warehouse, study.monitor, {day.date: completed(study, day, results) for day, results in analysed})
+    write_days(
+        warehouse, reference.monitor, {day.date: completed(reference, day, results) for day, results in analysed}
+    )
 
 
-def completed(study: Study, day: Day, results: Results) -> Results:
-    return about_day(study, day, Results.join([results, supplied_importance(study, day.date)]))
+def completed(reference: Reference, day: Day, results: Results) -> Results:
+    return about_day(reference, day, Results.join([results, supplied_importance(reference, day.date)]))
 
 
 def write_days(warehouse: Warehouse, monitor: Monitor, days: Mapping[date, Results]) -> None:
@@ -62,18 +65,18 @@ def write_days(warehouse: Warehouse, monitor: Monitor, days: Mapping[date, Resul
         publish_days(connection, monitor, days)
 
 
-def about_day(study: Study, day: Day, results: Results) -> Results:
+def about_day(reference: Reference, day: Day, results: Results) -> Results:
     """The results, with the rows that describe the day itself."""
     scan = day.scan
     about = {
-        "task": study.monitor.task,
-        "reference_version": study.version,
+        "task": reference.monitor.task,
+        "reference_version": reference.version,
         "row_count": scan.row_count,
         "labelled_count": scan.labelled_count,
         "labelled_share": scan.labelled_count / scan.row_count if scan.row_count else None,
-        "pooled_days": study.pooled_days,
+        "pooled_days": reference.pooled_days,
         "label_fingerprint": fingerprint(sum(each.label_digest for each in (scan, *day.earlier.values()))),
-        "evidence": to_bytes(evidence_of(study, day, results)).decode(),
+        "evidence": to_bytes(evidence_of(reference, day, results)).decode(),
     }
     problems = [
         {
@@ -96,11 +99,11 @@ def relabelled_days(references: References, before: date) -> list[date]:
         return []
     with references.warehouse.reading() as connection:
         stored = read_fingerprints(connection, monitor.name, DayRange.ending(before, monitor.labels.wait_days + 1))
-    windows = {day: _window(references.study_on(day), day) for day in stored if day < before}
+    windows = {day: _window(references.reference_on(day), day) for day in stored if day < before}
     if not windows:
         return []
     span = DayRange(min(window.start for window in windows.values()), max(windows))
-    now = label_fingerprints(monitor, references.study_on(before).reference.plan.columns[monitor.target], span)
+    now = label_fingerprints(monitor, references.reference_on(before).plan.columns[monitor.target], span)
     return [
         day
         for day, window in sorted(windows.items())

@@ -4,7 +4,7 @@ from datetime import date
 
 from sqlalchemy import select
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
 from whydrift.pipeline.references import References
 from whydrift.warehouse.references import read_baselines
 from whydrift.warehouse.tables.state import days, reference_parts
@@ -16,7 +16,7 @@ def drop_unused_samples(references: References, night: date) -> None:
     """An older day that is run again fits its reference anew from the source."""
     warehouse, model = references.warehouse, references.monitor.name
     to_come = [first for first in read_baselines(warehouse, model) if first > night]
-    current = [references.study_on(day).version for day in (night, *to_come)]
+    current = [references.reference_on(day).version for day in (night, *to_come)]
     recent = DayRange.ending(night, max(KEPT_DAYS, references.monitor.labels.wait_days + 1))
     lately_used = select(days.c.reference_version).where(days.c.model == model, days.c.day >= recent.start)
     version = reference_parts.c.version

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from whydrift.findings import Row
+from whydrift.base.findings import Row
 from whydrift.report import panels, structure
 from whydrift.report.features import features_of
 from whydrift.report.history import History

@@ -4,7 +4,7 @@ import json
 import math
 import re
 
-from whydrift.findings import Row
+from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
 from whydrift.report.wording import clipped, counted, figure, long_day, percent, rounded
 

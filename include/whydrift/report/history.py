@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
-from whydrift.caching import cached_property
-from whydrift.days import DayRange
-from whydrift.findings import Row
-from whydrift.report.standing import Standing
+from whydrift.base.caching import cached_property
+from whydrift.base.days import DayRange
+from whydrift.base.findings import Row
+from whydrift.report.model_status import Standing
 from whydrift.report.wording import rounded
 
 Line = list[float | None]

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from whydrift.findings import Row
+from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
 from whydrift.report.wording import STATUSES, clipped
 from whydrift.verdict import Incident, Verdict, incidents_of

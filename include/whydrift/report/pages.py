@@ -11,12 +11,12 @@ import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from whydrift.findings import Row
+from whydrift.base.findings import Row
 from whydrift.report import wording
 from whydrift.report.contents import Contents
 from whydrift.report.history import History
-from whydrift.report.reading import read_history, read_standing
-from whydrift.report.standing import Standing
+from whydrift.report.model_status import Standing
+from whydrift.report.queries import read_history, read_standing
 from whydrift.warehouse import Warehouse
 
 VEGA_LITE = "6.4"
@@ -52,9 +52,9 @@ def overview_page(
 ) -> str:
     """The overview alone, for a server that has each model's report at its `link`."""
     with warehouse.reading() as connection:
-        standings = [read_standing(connection, model, day) for model in models]
-    standings.sort(key=lambda standing: standing.precedence)
-    return _page([], [(standing, link(standing.model)) for standing in standings])
+        rank_changes = [read_standing(connection, model, day) for model in models]
+    rank_changes.sort(key=lambda standing: standing.precedence)
+    return _page([], [(standing, link(standing.model)) for standing in rank_changes])
 
 
 def problem_page(problem: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from whydrift.findings import Row
+from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
 from whydrift.report.performance import conditions_of, headline_rows, is_worse
 from whydrift.report.wording import clipped, counted, figure, long_day, metric_title, percent, rounded

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from itertools import combinations
 
-from whydrift.findings import Row
+from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
 from whydrift.report.wording import clipped, metric_title, rounded
 from whydrift.tasks import TASKS

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from whydrift.findings import Row
+from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
 from whydrift.report.panels import MOST_ROWS, Flag, Panel, chart, table
 from whydrift.report.wording import NOT_COMPUTED, clipped, figure, percent, rounded

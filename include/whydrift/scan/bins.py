@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whydrift.caching import cached_property
+from whydrift.base.caching import cached_property
+from whydrift.base.rows import categories, is_categorical, numbers
+from whydrift.base.stored import Array, Table
 from whydrift.errors import WhydriftError
 from whydrift.monitor import ColumnSettings
-from whydrift.rows import categories, is_categorical, numbers
-from whydrift.scan.census import EVERYWHERE, CategoryCensus, Census, NumberCensus, count_categories
 from whydrift.scan.precision import highest_spelling, is_any_of, lowest_spelling, number_text
-from whydrift.stored import Array, Table
+from whydrift.scan.sketch import EVERYWHERE, CategorySketch, NumberSketch, Sketch, count_categories
 
 NAMED_CATEGORIES = 50
 RARE_SHARE, RARE_COUNT = 0.001, 5
@@ -58,15 +58,15 @@ class NumericBins:
     kind: Literal["numeric"] = "numeric"
 
     @classmethod
-    def fit(cls, census: NumberCensus, settings: ColumnSettings, bins: int) -> "NumericBins":
+    def fit(cls, sketch: NumberSketch, settings: ColumnSettings, bins: int) -> "NumericBins":
         special, cuts = special_numbers(settings), np.array(settings.edges or (), float)
-        if not census.count:
+        if not sketch.count:
             return cls(cuts, special, -np.inf, np.inf)
-        quantiles = census.quantiles(cut_shares(settings, bins))
+        quantiles = sketch.quantiles(cut_shares(settings, bins))
         if not settings.edges:
             cuts = np.unique(quantiles[1:-1])
             # A value that would fill a bin by itself gets one, by a second cut just below it.
-            ties = cuts[census.rows_holding(cuts) >= max(census.count / (len(quantiles) - 1), 2)]
+            ties = cuts[sketch.rows_holding(cuts) >= max(sketch.count / (len(quantiles) - 1), 2)]
             cuts = np.unique(np.concatenate([cuts, np.nextafter(ties, -np.inf)]))
         return cls(cuts, special, lowest_spelling(float(quantiles[0])), highest_spelling(float(quantiles[-1])))
 
@@ -171,23 +171,23 @@ def _as_level(code: float | str, names: pa.ChunkedArray) -> str:
 Bins = NumericBins | CategoryBins
 
 
-def take_census(table: pa.Table, name: str, settings: ColumnSettings, resolution: int, focus: np.ndarray) -> Census:
+def take_sketch(table: pa.Table, name: str, settings: ColumnSettings, resolution: int, focus: np.ndarray) -> Sketch:
     if is_categorical(table, name):
-        return CategoryCensus.of(*categories(table, name))
-    return NumberCensus.of(ordinary(numbers(table, name), special_numbers(settings)), resolution, focus)
+        return CategorySketch.of(*categories(table, name))
+    return NumberSketch.of(ordinary(numbers(table, name), special_numbers(settings)), resolution, focus)
 
 
-def bins_from(census: Census, sample: pa.Table, name: str, settings: ColumnSettings, bins: int) -> Bins:
-    """The sample stands in for a census of too many categories."""
-    if isinstance(census, NumberCensus):
-        return NumericBins.fit(census, settings, bins)
-    if census.counted is not None:
-        return CategoryBins.fit(census.counted, settings)
+def bins_from(sketch: Sketch, sample: pa.Table, name: str, settings: ColumnSettings, bins: int) -> Bins:
+    """The sample stands in for a sketch of too many categories."""
+    if isinstance(sketch, NumberSketch):
+        return NumericBins.fit(sketch, settings, bins)
+    if sketch.counted is not None:
+        return CategoryBins.fit(sketch.counted, settings)
     return CategoryBins.fit(count_categories(*categories(sample, name)), settings, complete=False)
 
 
 def fit_bins(reference: pa.Table, name: str, settings: ColumnSettings, bins: int) -> Bins:
     """For a reference that is all in memory."""
     return bins_from(
-        take_census(reference, name, settings, len(reference) + 1, EVERYWHERE), reference, name, settings, bins
+        take_sketch(reference, name, settings, len(reference) + 1, EVERYWHERE), reference, name, settings, bins
     )

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from whydrift.rows import categories, numbers
+from whydrift.base.rows import categories, numbers
+from whydrift.base.stored import Array
 from whydrift.scan.bins import Bins, CategoryBins, NumericBins
 from whydrift.scan.precision import is_any_of
-from whydrift.stored import Array
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
+from whydrift.base.rows import DAY, STAMP, Column, is_categorical, numbers
+from whydrift.base.stored import Array
 from whydrift.monitor import Monitor
-from whydrift.rows import DAY, STAMP, Column, is_categorical, numbers
 from whydrift.scan.bins import Bins, bins_from
-from whydrift.scan.census import Census
-from whydrift.stored import Array
+from whydrift.scan.sketch import Sketch
 from whydrift.tasks import Task
 
 MOST_SEGMENT_VALUES = 25  # a numeric feature with more values than this is segmented by its bins
@@ -28,14 +28,14 @@ class Plan:
     bins: dict[str, Annotated[Bins, Field(discriminator="kind")]]  # of `binned_columns`
     binned_segments: tuple[str, ...] = ()
     fitted: dict[str, Array] = field(default_factory=dict)  # by the task
-    census: dict[str, Array] = field(default_factory=dict)  # only while a reference is fitted: each column's focus
-    census_resolution: int = 0
+    sketch: dict[str, Array] = field(default_factory=dict)  # only while a reference is fitted: each column's focus
+    sketch_resolution: int = 0
 
     @classmethod
-    def fit(cls, task: Task, columns: Mapping[str, Column], census: Mapping[str, Census], sample: pa.Table) -> "Plan":
+    def fit(cls, task: Task, columns: Mapping[str, Column], sketch: Mapping[str, Sketch], sample: pa.Table) -> "Plan":
         monitor = task.monitor
         bins = {
-            name: bins_from(census[name], sample, name, monitor.settings_for(name), monitor.bins) for name in census
+            name: bins_from(sketch[name], sample, name, monitor.settings_for(name), monitor.bins) for name in sketch
         }
         binned_segments = tuple(
             name

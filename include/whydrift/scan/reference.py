@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whydrift.cores import serial_algebra
+from whydrift.base.cores import serial_algebra
+from whydrift.base.rows import Column
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
-from whydrift.rows import Column
 from whydrift.scan.bins import cut_shares
-from whydrift.scan.census import EVERYWHERE, Census, NumberCensus
 from whydrift.scan.plan import Plan, binned_columns
 from whydrift.scan.scanning import Scan
+from whydrift.scan.sketch import EVERYWHERE, NumberSketch, Sketch
 from whydrift.tasks import Task
 
 Scanner = Callable[[Plan, int], Scan | None]  # reads the reference under a plan and a sample size; None for no rows
@@ -27,45 +27,47 @@ def day_sample_size(columns: Mapping[str, Column]) -> int:
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceScan:
     plan: Plan
     scan: Scan
 
 
 @serial_algebra
-def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> Reference:
-    """One pass takes a census, which places the bins, and the last one counts in them.
+def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> ReferenceScan:
+    """One pass takes a sketch, which places the bins, and the last one counts in them.
 
-    Between them, numbers that were too many for an exact census are read again, ever closer around the cuts.
+    Between them, numbers that were too many for an exact sketch are read again, ever closer around the cuts.
     """
     monitor, size = task.monitor, 2 * day_sample_size(columns)
     resolution = _rows_within(2_000_000, columns, 2**12, 2**17)
-    first = _read(scan, _census_of(columns, dict.fromkeys(binned_columns(monitor), EVERYWHERE), resolution), size)
+    first = _read(scan, _sketch_plan(columns, dict.fromkeys(binned_columns(monitor), EVERYWHERE), resolution), size)
     if absent := [name for name in monitor.feature_names if first.lacks(name)]:
         raise WhydriftError(
             f"The reference has no column {', '.join(map(repr, absent))}. "
             "Correct `features`, or choose another reference."
         )
-    census = first.census
-    while focus := _focus(monitor, census):
+    sketch = first.sketch
+    while focus := _focus(monitor, sketch):
         wanted = {name: columns[name] for name in focus}
-        census |= _read(scan, _census_of(wanted, focus, 4 * resolution), 0).census
-    plan = Plan.fit(task, columns, census, first.sample.rows)
-    del first, census
+        sketch |= _read(scan, _sketch_plan(wanted, focus, 4 * resolution), 0).sketch
+    plan = Plan.fit(task, columns, sketch, first.sample.rows)
+    del first, sketch
     last = _read(scan, plan, size)
     # Rows with no time are counted over the whole source. They may be of later days, so they show nothing usual.
-    return Reference(plan, replace(last, problems=tuple(problem for problem in last.problems if not problem.out_of)))
+    return ReferenceScan(
+        plan, replace(last, problems=tuple(problem for problem in last.problems if not problem.out_of))
+    )
 
 
-def _census_of(columns: Mapping[str, Column], focus: dict[str, np.ndarray], resolution: int) -> Plan:
-    return Plan(dict(columns), {}, census=focus, census_resolution=resolution)
+def _sketch_plan(columns: Mapping[str, Column], focus: dict[str, np.ndarray], resolution: int) -> Plan:
+    return Plan(dict(columns), {}, sketch=focus, sketch_resolution=resolution)
 
 
-def _focus(monitor: Monitor, census: Mapping[str, Census]) -> dict[str, np.ndarray]:
+def _focus(monitor: Monitor, sketch: Mapping[str, Sketch]) -> dict[str, np.ndarray]:
     return {
         name: taken.focus(cut_shares(monitor.settings_for(name), monitor.bins))
-        for name, taken in census.items()
-        if isinstance(taken, NumberCensus) and not taken.is_exact
+        for name, taken in sketch.items()
+        if isinstance(taken, NumberSketch) and not taken.is_exact
     }
 
 

@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whydrift.caching import cached_property
-from whydrift.rows import DAY, STAMP, categories, hash_text, is_categorical, mix, numbers, whole
-from whydrift.stored import Array, Table
+from whydrift.base.caching import cached_property
+from whydrift.base.rows import DAY, STAMP, categories, hash_text, is_categorical, mix, numbers, whole
+from whydrift.base.stored import Array, Table
 
 KEY = "__key__"
 BUCKETS = 2**15

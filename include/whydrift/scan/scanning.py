@@ -7,13 +7,13 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from pydantic import Field
 
-from whydrift.rows import Problem, Rows, is_categorical, label_digest, merge_problems, numbers
-from whydrift.scan.bins import take_census
-from whydrift.scan.census import Census
+from whydrift.base.rows import Problem, Rows, is_categorical, label_digest, merge_problems, numbers
+from whydrift.scan.bins import take_sketch
 from whydrift.scan.columns import ColumnTally, tally_column
 from whydrift.scan.plan import Plan
 from whydrift.scan.sample import Sample
-from whydrift.scan.segments import Segment, merge_segments, tally_segments
+from whydrift.scan.segments import SegmentTally, merge_segments, tally_segments
+from whydrift.scan.sketch import Sketch
 from whydrift.tasks import Task
 
 K = TypeVar("K")
@@ -27,10 +27,10 @@ class Scan:
     labelled_count: int
     label_digest: int
     columns: dict[str, ColumnTally]
-    segments: tuple[Segment, ...]  # the first is the whole
+    segments: tuple[SegmentTally, ...]  # the first is the whole
     problems: tuple[Problem, ...]
     sample: Sample
-    census: dict[str, Annotated[Census, Field(discriminator="kind")]] = field(default_factory=dict)
+    sketch: dict[str, Annotated[Sketch, Field(discriminator="kind")]] = field(default_factory=dict)
 
     def lacks(self, column: str) -> bool:
         """Whether the column was absent for every row."""
@@ -45,7 +45,7 @@ class Scan:
             merge_segments(self.segments, other.segments),
             merge_problems(self.problems + other.problems),
             self.sample.merge(other.sample),
-            _merge_each(self.census, other.census),
+            _merge_each(self.sketch, other.sketch),
         )
 
     def settled(self) -> "Scan":
@@ -76,8 +76,8 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.n
         merge_problems(rows.problems),
         Sample.of(table, labelled, sample_size, boosts),
         {
-            name: take_census(table, name, monitor.settings_for(name), plan.census_resolution, focus)
-            for name, focus in plan.census.items()
+            name: take_sketch(table, name, monitor.settings_for(name), plan.sketch_resolution, focus)
+            for name, focus in plan.sketch.items()
         },
     )
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
+from pydantic import AliasChoices, Field
 
+from whydrift.base.rows import categories, is_categorical, numbers
 from whydrift.errors import WhydriftError
-from whydrift.rows import categories, is_categorical, numbers
 from whydrift.scan.plan import Plan
 from whydrift.scan.precision import number_text
-from whydrift.tasks import Outcome, Task
+from whydrift.tasks import Task, Totals
 
 MOST_SEGMENTS = 10_000
 # Distinct scores kept: for the whole day, enough for an AUC within 1e-5; for a segment, within about 1e-4.
@@ -20,10 +22,10 @@ Conditions = tuple[tuple[str, str | None], ...]  # column and value; none for th
 
 
 @dataclass(frozen=True)
-class Segment:
+class SegmentTally:
     conditions: Conditions
     row_count: int
-    outcome: Outcome
+    totals: Annotated[Totals, Field(validation_alias=AliasChoices("totals", "outcome"))]  # the second in format 0001
 
     @property
     def name(self) -> str:
@@ -35,24 +37,24 @@ class Segment:
         return " & ".join(parts) or "all"
 
 
-def tally_segments(table: pa.Table, task: Task, plan: Plan) -> tuple[Segment, ...]:
-    if not plan.bins:  # a census wants no outcomes
+def tally_segments(table: pa.Table, task: Task, plan: Plan) -> tuple[SegmentTally, ...]:
+    if not plan.bins:  # a sketch wants no outcomes
         return ()
     needed = table.select(task.tally_columns)
-    segments = [Segment((), len(table), task.tally(needed, plan.fitted, WHOLE_RESOLUTION))]
+    segments = [SegmentTally((), len(table), task.tally(needed, plan.fitted, WHOLE_RESOLUTION))]
     for grouping in task.monitor.groupings:
         for conditions, rows in groups(table, grouping, plan):
-            outcome = task.tally(needed.take(rows), plan.fitted, SEGMENT_RESOLUTION)
-            segments.append(Segment(conditions, len(rows), outcome))
+            totals = task.tally(needed.take(rows), plan.fitted, SEGMENT_RESOLUTION)
+            segments.append(SegmentTally(conditions, len(rows), totals))
     return tuple(segments)
 
 
-def merge_segments(first: tuple[Segment, ...], second: tuple[Segment, ...]) -> tuple[Segment, ...]:
+def merge_segments(first: tuple[SegmentTally, ...], second: tuple[SegmentTally, ...]) -> tuple[SegmentTally, ...]:
     merged = {segment.conditions: segment for segment in first}
     for segment in second:
         if known := merged.get(segment.conditions):
-            segment = Segment(
-                known.conditions, known.row_count + segment.row_count, known.outcome.merge(segment.outcome)
+            segment = SegmentTally(
+                known.conditions, known.row_count + segment.row_count, known.totals.merge(segment.totals)
             )
         merged[segment.conditions] = segment
     _check_limit(len(merged), "segments")

@@ -8,17 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whydrift.days import yesterday
+from whydrift.base.days import yesterday
+from whydrift.base.rows import Column, Problem, categories, is_categorical, merge_problems, numbers
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
 from whydrift.monitor.section import suggestion
-from whydrift.operations import delivery
-from whydrift.pipeline.reading import columns_to_read
-from whydrift.rows import Column, Problem, categories, is_categorical, merge_problems, numbers
+from whydrift.notifications import delivery
+from whydrift.pipeline.scanning import columns_to_read
 from whydrift.sources import Feed, infer_columns, open_log, read_table
+from whydrift.sources.batches import ReadRequest
 from whydrift.sources.feed import logged_keys
 from whydrift.sources.identity import NO_ID
-from whydrift.sources.reading import Request
 from whydrift.tasks import task_of
 
 SMALL_REFERENCE = 1_000  # 100 rows a decile
@@ -110,7 +110,7 @@ def _absent_columns(monitor: Monitor) -> Iterator[str]:
         wanted.append((reference, [*monitor.feature_names, *monitor.prediction_columns]))
     for source, names in wanted:
         if stored := read_table(source, 1).column_names:  # a source with no rows yet shows no columns
-            present = Request(tuple(names)).match(stored)
+            present = ReadRequest(tuple(names)).match(stored)
             absent = [name for name in names if name not in present]
             yield from (f"{source} has no column `{name}`; {suggestion(name, stored)}" for name in absent[:20])
 

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import yaml
 
-from whydrift.days import DayRange, yesterday
+from whydrift.base.days import DayRange, yesterday
+from whydrift.base.rows import DAY
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source, make_monitor
 from whydrift.monitor.section import suggestion
-from whydrift.rows import DAY
 from whydrift.setup.guessing import guess_id, guess_output, guess_timestamp, is_output, is_time
 from whydrift.setup.profile import Profile, profile_log
 from whydrift.sources import open_log

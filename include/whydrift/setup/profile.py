@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from whydrift.caching import cached_property
+from whydrift.base.caching import cached_property
+from whydrift.base.rows import CATEGORICAL, NUMERIC, whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.rows import CATEGORICAL, NUMERIC, whole
 from whydrift.sources import infer_frame_columns, read_table, spell_frame_columns
 from whydrift.sources.times import AmbiguousDate, Clock
 from whydrift.sources.values import read_column, to_numbers

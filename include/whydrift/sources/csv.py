@@ -12,9 +12,9 @@ import pyarrow.csv
 
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
+from whydrift.sources.batches import ReadRequest, blank_table
 from whydrift.sources.layout import Layout, find_layout, is_filler
 from whydrift.sources.locating import File
-from whydrift.sources.reading import Request, blank_table
 from whydrift.sources.values import matches
 
 _HEAD_BYTES = 2**20
@@ -26,7 +26,7 @@ _DECIMAL_COMMA = r"^[-+−(\p{Sc} ]*\d[\d. \x{a0}\x{202f}'’]*,\d+([eE][-+]?\d+
 _THOUSANDS_POINTS = r"^[-+−(\p{Sc} ]*[1-9]\d{0,2}(\.\d{3})+[ \x{a0}]*[%)\p{Sc}]?$"
 
 
-def read_csv(file: File, source: Source, request: Request) -> Iterator[pa.Table]:
+def read_csv(file: File, source: Source, request: ReadRequest) -> Iterator[pa.Table]:
     with file.stream(source.encoding) as stream:
         start = stream.read(_HEAD_BYTES)
     head = codecs.getincrementaldecoder("utf-8-sig")().decode(start)

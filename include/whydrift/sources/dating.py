@@ -6,10 +6,10 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whydrift.days import ONE_DAY, DayRange
+from whydrift.base.days import ONE_DAY, DayRange
+from whydrift.base.rows import DAY, Problem, whole
 from whydrift.errors import WhydriftError
-from whydrift.rows import DAY, Problem, whole
-from whydrift.sources.reading import Batch
+from whydrift.sources.batches import Batch
 from whydrift.sources.times import WALL_CLOCK, AmbiguousDate, Clock
 from whydrift.sources.values import mask, to_text
 

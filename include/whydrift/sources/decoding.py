@@ -7,11 +7,11 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from whydrift.rows import DAY, NUMERIC, STAMP, Column, Problem, Rows, mix, whole
+from whydrift.base.rows import DAY, NUMERIC, STAMP, Column, Problem, Rows, mix, whole
+from whydrift.sources.batches import Batch, ReadRequest, Window, pick
 from whydrift.sources.dating import TIME, Calendar, example
 from whydrift.sources.identity import NO_ID, id_keys
 from whydrift.sources.labels import LabelIndex
-from whydrift.sources.reading import Batch, Request, Window, pick
 from whydrift.sources.values import VERBATIM, Typed, mask, read_column
 
 
@@ -32,11 +32,11 @@ class Decoder:
         return tuple(dict.fromkeys([*stored, self.calendar.clock.column, *([self.id] if self.id else [])]))
 
     @property
-    def request(self) -> Request:
+    def request(self) -> ReadRequest:
         clock, days = self.calendar.clock, self.calendar.days
         categorical = frozenset(name for name, column in self.columns.items() if column.kind == "categorical")
         verbatim = frozenset(name for name in categorical if self.columns[name].choices == VERBATIM)
-        return Request(self.names, Window(clock, days) if days else None, categorical, verbatim)
+        return ReadRequest(self.names, Window(clock, days) if days else None, categorical, verbatim)
 
     def __call__(self, raw: Batch | pa.Table | pa.RecordBatch) -> dict[date | None, Rows]:
         """Takes a batch of a feed, or bare Arrow rows from elsewhere."""

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
+from whydrift.base.rows import CATEGORICAL, Column, Problem, merge_problems, whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import CATEGORICAL, Column, Problem, merge_problems, whole
+from whydrift.sources.batches import BATCH_BYTES, Batch, Reader, ReadRequest, batch_rows, first_rows
 from whydrift.sources.dating import Calendar
 from whydrift.sources.decoding import Decoder
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.identity import id_keys
 from whydrift.sources.labels import index_labels
 from whydrift.sources.readers import reader_for
-from whydrift.sources.reading import BATCH_BYTES, Batch, Reader, Request, batch_rows, first_rows
 from whydrift.sources.times import AmbiguousDate, Clock, date_orders
 from whydrift.sources.values import VERBATIM, to_text
 
@@ -66,7 +66,7 @@ class Feed:
     def _day_comes_first(self) -> bool | None:
         """What the source's other dates show: 13/01/2024 settles 01/02/2024. None if they show nothing, or both."""
         name, orders = self.decode.calendar.clock.column, set()
-        for batch in self.reader.read(Request((name,))):
+        for batch in self.reader.read(ReadRequest((name,))):
             if name in batch.table.column_names:
                 day_first, month_first, _ = date_orders(to_text(whole(batch.table[name])).unique())
                 orders |= {order for order, rows in ((True, day_first), (False, month_first)) if rows.any()}
@@ -130,7 +130,9 @@ def decoder_for(monitor: Monitor, columns: Mapping[str, Column], days: DayRange 
     return Decoder({**columns, **verbatim}, calendar, monitor.id, monitor.target)
 
 
-def survey(monitor: Monitor, names: Iterable[str], days: DayRange | None, source: Source | None) -> Iterator[Batch]:
+def stored_values(
+    monitor: Monitor, names: Iterable[str], days: DayRange | None, source: Source | None
+) -> Iterator[Batch]:
     """Stored values to learn kinds and spellings from. With Spark they may be billions, so the first must do."""
     feed = open_log(monitor, dict.fromkeys(names, CATEGORICAL), days, source or monitor.source)
     return first_rows(feed.pieces(), _SURVEYED_ON_A_DRIVER if monitor.engine == "spark" else None)

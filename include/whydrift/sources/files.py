@@ -11,14 +11,14 @@ import pyarrow as pa
 
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
+from whydrift.sources.batches import Batch, ReadRequest
 from whydrift.sources.csv import read_csv
 from whydrift.sources.dating import file_days
 from whydrift.sources.jsonl import read_jsonl
 from whydrift.sources.locating import File, absent, locate
 from whydrift.sources.parquet import read_parquet, split_parquet
-from whydrift.sources.reading import Batch, Request
 
-_READERS: dict[str, Callable[[File, Source, Request], Iterator[pa.Table]]] = {
+_READERS: dict[str, Callable[[File, Source, ReadRequest], Iterator[pa.Table]]] = {
     "parquet": read_parquet,
     "csv": read_csv,
     "jsonl": read_jsonl,
@@ -36,7 +36,7 @@ class FileReader:
     share: File | None = None  # if given, all that this reader reads
     may_be_empty: bool = False  # whether a folder with no file in it yet is in order
 
-    def read(self, request: Request) -> Iterator[Batch]:
+    def read(self, request: ReadRequest) -> Iterator[Batch]:
         for file in [self.share] if self.share else self._files(request):
             # Any row of a {day} file may count on that day, whatever its time.
             within = replace(request, window=None) if file.day else request
@@ -50,9 +50,9 @@ class FileReader:
                     yield Batch(table, file.day, origin=file.name)
 
     def count(self) -> int:
-        return sum(len(batch.table) for batch in self.read(Request(())))
+        return sum(len(batch.table) for batch in self.read(ReadRequest(())))
 
-    def split(self, request: Request) -> list["FileReader"]:
+    def split(self, request: ReadRequest) -> list["FileReader"]:
         """Readers that give the same rows between them, and can be sent to other machines."""
         shares = []
         for file in self._files(request):
@@ -60,7 +60,7 @@ class FileReader:
                 shares += split_parquet(file) if self._format(file) == "parquet" else [file]
         return [FileReader(self.source, share) for share in shares]
 
-    def _files(self, request: Request) -> list[File]:
+    def _files(self, request: ReadRequest) -> list[File]:
         window = request.window
         with self._explained(str(self.source)):
             files = locate(self.source, file_days(window.days, window.clock.timezone) if window else None)

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from whydrift.sources.reading import Batch, Request, batch_rows, blank_table, from_objects, pick
+from whydrift.sources.batches import Batch, ReadRequest, batch_rows, blank_table, from_objects, pick
 
 
 @dataclass(frozen=True)
 class FrameReader:
     data: Any  # a pandas data frame or an Arrow table
 
-    def read(self, request: Request) -> Iterator[Batch]:
+    def read(self, request: ReadRequest) -> Iterator[Batch]:
         table = self._table(request)
         step = batch_rows(table.num_columns)
         for start in range(0, len(table), step):
@@ -23,7 +23,7 @@ class FrameReader:
     def count(self) -> int:
         return len(self.data)
 
-    def _table(self, request: Request) -> pa.Table:
+    def _table(self, request: ReadRequest) -> pa.Table:
         if isinstance(self.data, pa.Table):
             return pick(self.data, request.match(self.data.column_names))
         labels = [str(label) for label in self.data.columns]

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whydrift.rows import hash_text, mix
+from whydrift.base.rows import hash_text, mix
 from whydrift.sources.values import category_names, mask, matches
 
 NO_ID = np.uint64(0)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
+from whydrift.base.rows import CATEGORICAL, NUMERIC, Column, whole
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import CATEGORICAL, NUMERIC, Column, whole
-from whydrift.sources.feed import survey
+from whydrift.sources.batches import Batch, ReadRequest
+from whydrift.sources.feed import stored_values
 from whydrift.sources.frames import FrameReader
-from whydrift.sources.reading import Batch, Request
 from whydrift.sources.values import is_word, matches, to_numbers, to_text
 
 _STRAY_SHARE = 0.05  # of text among numbers: up to this it is dirt, to be reported
@@ -58,9 +58,9 @@ def infer_columns(
     monitor: Monitor, names: Iterable[str], days: DayRange | None, source: Source | None = None
 ) -> dict[str, Column]:
     wanted = tuple(names)
-    return _infer(survey(monitor, wanted, days, source), wanted) if wanted else {}
+    return _infer(stored_values(monitor, wanted, days, source), wanted) if wanted else {}
 
 
 def infer_frame_columns(data: Any, names: Iterable[str]) -> dict[str, Column]:
     wanted = tuple(names)
-    return _infer(FrameReader(data).read(Request(wanted)), wanted)
+    return _infer(FrameReader(data).read(ReadRequest(wanted)), wanted)

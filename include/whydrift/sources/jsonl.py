@@ -12,13 +12,13 @@ import pyarrow.json
 
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
+from whydrift.sources.batches import ReadRequest, from_objects, pick
 from whydrift.sources.locating import File
-from whydrift.sources.reading import Request, from_objects, pick
 
 _BLOCK_BYTES = 2**23
 
 
-def read_jsonl(file: File, source: Source, request: Request) -> Iterator[pa.Table]:
+def read_jsonl(file: File, source: Source, request: ReadRequest) -> Iterator[pa.Table]:
     seen: dict[str, None] = {}
     line = 1
     with io.BufferedReader(file.stream(source.encoding)) as stream:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from whydrift.base.rows import Column, whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
-from whydrift.rows import Column, whole
+from whydrift.sources.batches import Reader, ReadRequest
 from whydrift.sources.identity import NO_ID, id_keys
-from whydrift.sources.reading import Reader, Request
 from whydrift.sources.times import Clock
 from whydrift.sources.values import Typed, read_column, to_text
 
@@ -49,7 +49,7 @@ def index_labels(
 ) -> LabelIndex:
     """`wanted_keys` costs a pass over the log, so it is called only when there are too many labels to keep them all."""
     deliveries, seen = _Deliveries(monitor, target), 0
-    for batch in reader.read(Request(deliveries.columns)):
+    for batch in reader.read(ReadRequest(deliveries.columns)):
         if wanted_keys and seen > _KEPT_UNSIFTED and deliveries.wanted is None:
             deliveries.wanted = wanted_keys()
         deliveries.add(batch.table)

@@ -10,7 +10,7 @@ from itertools import islice
 
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.sources.reading import Request
+from whydrift.sources.batches import ReadRequest
 from whydrift.sources.values import DOUBTFUL_NULL_WORDS
 
 _ROWS = 1_100  # more than skip_rows can be
@@ -39,7 +39,7 @@ def is_filler(line: str, separator: str) -> bool:
     return not line.replace(separator, "").strip() or line.startswith(("# ", "sep="))
 
 
-def find_layout(head: str, name: str, source: Source, request: Request) -> Layout | None:
+def find_layout(head: str, name: str, source: Source, request: ReadRequest) -> Layout | None:
     """None for a file with nothing in it. The source's settings overrule what the rows show."""
     separator = source.separator or max(",;\t|", key=lambda candidate: _fit(head, candidate, source))
     if not (rows := list(_rows(head, separator, source))):
@@ -75,7 +75,7 @@ def _fit(head: str, separator: str, source: Source) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _header_position(rows: list[Row], request: Request) -> int:
+def _header_position(rows: list[Row], request: ReadRequest) -> int:
     """The first row that names a wanted column, or else the first that is mostly filled: a title is neither."""
     top = [cells for _, cells in rows[:50]]
     width = Counter(map(len, top)).most_common(1)[0][0]

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 from pyarrow import fs
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.monitor.source import Source, expand
 

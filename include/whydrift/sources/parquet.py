@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from whydrift.monitor import Source
+from whydrift.sources.batches import ReadRequest, Window, batch_rows, blank_table, pick
 from whydrift.sources.locating import File
-from whydrift.sources.reading import Request, Window, batch_rows, blank_table, pick
 
 _SHARE_BYTES = 2**27
 _BUFFER_BYTES = 2**18  # for each column; without one, Arrow holds a whole row group
@@ -17,7 +17,7 @@ _READER_BYTES = 2**21  # a column's reader holds a page and a dictionary, each o
 _WIDE, _BAND = 100, 25  # columns
 
 
-def read_parquet(file: File, source: Source, request: Request) -> Iterator[pa.Table]:
+def read_parquet(file: File, source: Source, request: ReadRequest) -> Iterator[pa.Table]:
     with file.filesystem.open_input_file(file.path) as handle:
         metadata = pq.read_metadata(handle)
         schema = metadata.schema.to_arrow_schema()

@@ -3,8 +3,8 @@
 import pyarrow as pa
 
 from whydrift.monitor import Source
+from whydrift.sources.batches import Reader, ReadRequest, first_rows
 from whydrift.sources.files import FileReader
-from whydrift.sources.reading import Reader, Request, first_rows
 from whydrift.sources.values import stack
 
 
@@ -22,4 +22,4 @@ def reader_for(source: Source, may_be_empty: bool = False) -> Reader:
 
 def read_table(source: Source, at_least: int | None = None) -> pa.Table:
     """A source as it is stored: all of it, or its first rows."""
-    return stack([batch.table for batch in first_rows(reader_for(source).read(Request()), at_least)])
+    return stack([batch.table for batch in first_rows(reader_for(source).read(ReadRequest()), at_least)])

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from whydrift.cores import threads
-from whydrift.days import ONE_DAY
+from whydrift.base.cores import threads
+from whydrift.base.days import ONE_DAY
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.sources.reading import Batch, Request, Window, blank_table
+from whydrift.sources.batches import Batch, ReadRequest, Window, blank_table
 
 try:
     from pyspark.errors import PySparkException
@@ -69,7 +69,7 @@ def explained(source: Source) -> Iterator[None]:
 class SparkTableReader:
     source: Source
 
-    def select(self, request: Request) -> tuple[DataFrame, list[str]]:
+    def select(self, request: ReadRequest) -> tuple[DataFrame, list[str]]:
         """The wanted rows, and their columns' names. In Spark they are c0, c1 and so on, since it parses names."""
         table = session().table(self.source.spark_table or "")
         found, stored = request.match(table.columns), table.columns
@@ -82,7 +82,7 @@ class SparkTableReader:
             rows = rows.where(f.col(time).isNull() | _within(f.col(time), kind, window))
         return rows, list(found)
 
-    def read(self, request: Request) -> Iterator[Batch]:
+    def read(self, request: ReadRequest) -> Iterator[Batch]:
         """To the driver, a partition at a time. It is for the few columns that checks read, not for the scan."""
         with explained(self.source):
             rows, names = self.select(request)
@@ -94,7 +94,7 @@ class SparkTableReader:
 
     def count(self) -> int:
         with explained(self.source):
-            return self.select(Request(()))[0].count()
+            return self.select(ReadRequest(()))[0].count()
 
 
 def _within(time: Column, kind: str, window: Window) -> Column:

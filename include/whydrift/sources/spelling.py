@@ -9,12 +9,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from whydrift.days import DayRange
+from whydrift.base.days import DayRange
+from whydrift.base.rows import Column, whole
 from whydrift.monitor import Monitor, Source
-from whydrift.rows import Column, whole
-from whydrift.sources.feed import survey
+from whydrift.sources.batches import Batch, ReadRequest
+from whydrift.sources.feed import stored_values
 from whydrift.sources.frames import FrameReader
-from whydrift.sources.reading import Batch, Request
 from whydrift.sources.values import VERBATIM, WITH_POINT, is_word, matches, to_categories
 
 
@@ -68,8 +68,8 @@ def spell_columns(
     monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
 ) -> dict[str, Column]:
     """The same columns, each categorical one with the spelling that these rows use as its choices."""
-    return _spell(survey(monitor, _categorical(columns), days, source), columns)
+    return _spell(stored_values(monitor, _categorical(columns), days, source), columns)
 
 
 def spell_frame_columns(data: Any, columns: Mapping[str, Column]) -> dict[str, Column]:
-    return _spell(FrameReader(data).read(Request(tuple(_categorical(columns)))), columns)
+    return _spell(FrameReader(data).read(ReadRequest(tuple(_categorical(columns)))), columns)

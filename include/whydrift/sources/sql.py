@@ -8,11 +8,11 @@ from typing import Any
 import pyarrow as pa
 import sqlalchemy as sa
 
-from whydrift.days import ONE_DAY
+from whydrift.base.days import ONE_DAY
 from whydrift.monitor import Source
+from whydrift.sources.batches import Batch, ReadRequest, Window, blank_table, from_objects
 from whydrift.sources.connecting import connected
 from whydrift.sources.postgres import Copy
-from whydrift.sources.reading import Batch, Request, Window, blank_table, from_objects
 from whydrift.sources.times import EPOCH_SECONDS, TICKS_A_SECOND
 
 _FETCH_VALUES = 100_000  # as Python objects they take ten times their size in Arrow
@@ -23,7 +23,7 @@ _ISO_FIELDS = ((6, "01", "12"), (9, "01", "31"), (12, "", "23"), (15, "", "59"),
 class SqlReader:
     source: Source
 
-    def read(self, request: Request) -> Iterator[Batch]:
+    def read(self, request: ReadRequest) -> Iterator[Batch]:
         with connected(self.source) as connection:
             rows = self._relation()
             with connection.execute(sa.select(sa.text("*")).select_from(rows).where(sa.false())) as none:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whydrift.rows import Column, whole
+from whydrift.base.rows import Column, whole
 
 NULL_WORDS = ("", "null", "nan", "nat", "n/a", "#n/a", "<na>", "\\n", "(null)")
 # Missing where a number belongs, but they can be categories: NA is Namibia.

@@ -1,7 +1,7 @@
 """What differs between kinds of model. Everything else asks a `Task`, and never which kind it is."""
 
 from whydrift.monitor import Monitor
-from whydrift.tasks.base import Metric, Outcome, Supervised, Task
+from whydrift.tasks.base import Metric, Supervised, Task, Totals
 from whydrift.tasks.classification import Binary, Multiclass
 from whydrift.tasks.clustering import Clustering
 from whydrift.tasks.projection import Projection
@@ -15,7 +15,7 @@ TASKS: dict[str, type[Task]] = {
     "projection": Projection,
 }
 
-__all__ = ["Metric", "Outcome", "Supervised", "Task", "task_of"]
+__all__ = ["Metric", "Totals", "Supervised", "Task", "task_of"]
 
 
 def task_of(monitor: Monitor) -> Task:

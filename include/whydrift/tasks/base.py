@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from whydrift.base.rows import Column, numbers
+from whydrift.base.stored import Array
 from whydrift.monitor import Monitor
-from whydrift.rows import Column, numbers
-from whydrift.stored import Array
 from whydrift.tasks.intervals import Metric
 from whydrift.tasks.ranks import Ranks
 
@@ -18,14 +18,14 @@ Fitted = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Totals:
     """All that the metrics need from some rows. It adds up over batches."""
 
     count: int = 0  # the rows behind the metrics
     sums: dict[str, Array] = field(default_factory=dict)
     ranks: tuple[Ranks, ...] = ()
 
-    def merge(self, other: "Outcome") -> "Outcome":
+    def merge(self, other: "Totals") -> "Totals":
         if not (self.count and other.count):
             return self if self.count else other
         sums = (
@@ -34,7 +34,7 @@ class Outcome:
             | {name: self.sums[name] + other.sums[name] for name in self.sums.keys() & other.sums}
         )
         ranks = tuple(mine.merge(theirs) for mine, theirs in zip(self.ranks, other.ranks, strict=True))
-        return Outcome(self.count + other.count, sums, ranks)
+        return Totals(self.count + other.count, sums, ranks)
 
 
 class Task(ABC):
@@ -65,11 +65,11 @@ class Task(ABC):
         return {}
 
     @abstractmethod
-    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Outcome:
+    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Totals:
         """`resolution` is the most distinct scores to keep."""
 
     @abstractmethod
-    def metrics(self, outcome: Outcome) -> list[Metric]:
+    def metrics(self, totals: Totals) -> list[Metric]:
         """Called only for an outcome that has rows."""
 
 
@@ -85,11 +85,11 @@ class Supervised(Task):
     def labels(self, rows: pa.Table) -> np.ndarray:
         return numbers(rows, self.monitor.target) if self.monitor.target else np.full(len(rows), np.nan)
 
-    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Outcome:
+    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Totals:
         scores, labels = self.scores(rows), self.labels(rows)
         known = np.isfinite(labels) & np.isfinite(scores).all(axis=1)
         if not known.any():
-            return Outcome()
+            return Totals()
         if not known.all():
             scores, labels = scores[known], labels[known]
         return self.tally_labelled(scores, labels, fitted, resolution)
@@ -110,4 +110,4 @@ class Supervised(Task):
     def from_margins(self, margins: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome: ...
+    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Totals: ...

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import expit, logit, softmax
 
+from whydrift.base.rows import Column
 from whydrift.monitor import Monitor
-from whydrift.rows import Column
-from whydrift.tasks.base import Fitted, Outcome
-from whydrift.tasks.foreseeable import Foreseeable
+from whydrift.tasks.base import Fitted, Totals
+from whydrift.tasks.estimable import Estimable
 from whydrift.tasks.intervals import Metric, powers
 from whydrift.tasks.ranks import Ranks
 
@@ -39,7 +39,7 @@ def _expected_ranks(score: np.ndarray, chance: np.ndarray) -> Ranks:
     return Ranks(np.arange(len(counts)), positives, counts - positives, 0, len(counts))
 
 
-class Classifier(Foreseeable):
+class Classifier(Estimable):
     prediction_column = Column("probability")
     loss_name = "log_loss"
 
@@ -59,7 +59,7 @@ class Binary(Classifier):
     metric_names = (
         "auc", "gini", "ks", "log_loss", "brier", "calibration_error", "accuracy", "precision", "recall", "f1"
     )  # fmt: skip
-    unforeseeable = ("calibration_error",)  # an estimate assumes the very thing that it measures
+    not_estimable = ("calibration_error",)  # an estimate assumes the very thing that it measures
 
     def __init__(self, monitor: Monitor) -> None:
         super().__init__(monitor)
@@ -78,7 +78,7 @@ class Binary(Classifier):
     def from_margins(self, margins: np.ndarray) -> np.ndarray:
         return expit(margins)
 
-    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome:
+    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Totals:
         score, positive = scores[:, 0], labels == 1
         sums = {
             "log_loss": powers(-np.log(np.abs(1 - labels - score).clip(_EPSILON))),
@@ -86,9 +86,9 @@ class Binary(Classifier):
             "confusion": np.bincount(2 * positive + (score >= self.monitor.threshold), minlength=4),
             "calibration": _bands(score, labels),
         }
-        return Outcome(len(labels), sums, (Ranks.of(score, positive, resolution),))
+        return Totals(len(labels), sums, (Ranks.of(score, positive, resolution),))
 
-    def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Outcome:
+    def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Totals:
         score, chance = scores[:, 0], outcomes[:, 0]
         given, chances = self.by_class(scores), self.by_class(outcomes)
         sums = {
@@ -97,10 +97,10 @@ class Binary(Classifier):
             "confusion": np.concatenate([np.bincount(score >= self.monitor.threshold, each, 2) for each in chances.T]),
             "calibration": _bands(score, chance),
         }
-        return Outcome(len(score), sums, (_expected_ranks(score, chance),))
+        return Totals(len(score), sums, (_expected_ranks(score, chance),))
 
-    def metrics(self, outcome: Outcome) -> list[Metric]:
-        count, sums, (ranks,) = outcome.count, outcome.sums, outcome.ranks
+    def metrics(self, totals: Totals) -> list[Metric]:
+        count, sums, (ranks,) = totals.count, totals.sums, totals.ranks
         true_no, false_yes, false_no, true_yes = sums["confusion"]
         auc, ks = (
             Metric.share(name, *measure(), ranks.smaller_class)
@@ -144,7 +144,7 @@ class Multiclass(Classifier):
     def from_margins(self, margins: np.ndarray) -> np.ndarray:
         return softmax(margins, axis=1)
 
-    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome:
+    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Totals:
         truth, guess, classes = labels.astype(np.intp), scores.argmax(axis=1), scores.shape[1]
         sums = {
             "log_loss": powers(-np.log(scores[np.arange(len(truth)), truth].clip(_EPSILON))),
@@ -152,29 +152,29 @@ class Multiclass(Classifier):
                 [np.bincount(rows, minlength=classes) for rows in (truth[truth == guess], truth, guess)]
             ),
         }
-        return Outcome(len(truth), sums, tuple(Ranks.of(scores[:, k], truth == k, resolution) for k in range(classes)))
+        return Totals(len(truth), sums, tuple(Ranks.of(scores[:, k], truth == k, resolution) for k in range(classes)))
 
-    def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Outcome:
+    def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Totals:
         guessed = self.outcomes(scores.argmax(axis=1))
         sums = {
             "log_loss": _expected_powers(outcomes, -np.log(scores.clip(_EPSILON))),
             "classes": np.array([part.sum(axis=0) for part in (guessed * outcomes, outcomes, guessed)]),
         }
-        return Outcome(len(scores), sums, tuple(map(_expected_ranks, scores.T, outcomes.T)))
+        return Totals(len(scores), sums, tuple(map(_expected_ranks, scores.T, outcomes.T)))
 
-    def metrics(self, outcome: Outcome) -> list[Metric]:
+    def metrics(self, totals: Totals) -> list[Metric]:
         """AUC and F1 are macro averages over the classes that occur."""
-        hits, actual, guessed = outcome.sums["classes"]
+        hits, actual, guessed = totals.sums["classes"]
         occurs = actual + guessed > 0
         f1, f1_variance = _f1(hits[occurs], (actual + guessed - 2 * hits)[occurs])
-        areas = np.array([ranks.auc() for ranks in outcome.ranks if ranks.has_both_classes])
+        areas = np.array([ranks.auc() for ranks in totals.ranks if ranks.has_both_classes])
         auc = Metric("auc", reason=ONE_CLASS)
         # Classes share rows, so their errors are taken to move together: that can only widen the interval.
         if len(areas):
             auc = Metric.around("auc", areas[:, 0].mean(), np.sqrt(areas[:, 1]).mean() ** 2, most=1)
         return [
-            Metric.proportion("accuracy", hits.sum(), outcome.count),
-            Metric.mean("log_loss", outcome.sums["log_loss"], outcome.count),
+            Metric.proportion("accuracy", hits.sum(), totals.count),
+            Metric.mean("log_loss", totals.sums["log_loss"], totals.count),
             auc,
             Metric.around("f1", f1.mean(), np.sqrt(f1_variance).mean() ** 2, most=1),
         ]

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from whydrift.caching import cached_property
+from whydrift.base.caching import cached_property
+from whydrift.base.rows import CATEGORICAL, categories
+from whydrift.base.stored import Array
 from whydrift.errors import WhydriftError
-from whydrift.rows import CATEGORICAL, categories
-from whydrift.stored import Array
-from whydrift.tasks.base import Fitted, Outcome
+from whydrift.tasks.base import Fitted, Totals
 from whydrift.tasks.intervals import Metric
 from whydrift.tasks.space import Space, Unsupervised
 
@@ -45,10 +45,10 @@ class Clusters:
         return cls(names, total(None), sums, squares)
 
     @classmethod
-    def of_outcome(cls, outcome: Outcome, axes: int = 0) -> Self:
+    def of_totals(cls, totals: Totals, axes: int = 0) -> Self:
         """`axes` gives the shape where there may be no cluster."""
-        names = _in_order([key.removeprefix(_CLUSTER) for key in outcome.sums if key.startswith(_CLUSTER)])
-        rows = np.array([outcome.sums[_CLUSTER + name] for name in names]) if names else np.empty((0, 1 + 2 * axes))
+        names = _in_order([key.removeprefix(_CLUSTER) for key in totals.sums if key.startswith(_CLUSTER)])
+        rows = np.array([totals.sums[_CLUSTER + name] for name in names]) if names else np.empty((0, 1 + 2 * axes))
         sums, squares = np.split(rows[:, 1:], 2, axis=1)
         return cls(names, rows[:, 0].astype(np.int64), sums, squares)
 
@@ -82,10 +82,10 @@ def _in_order(names: list[str]) -> tuple[str, ...]:
     return tuple(sorted(names, key=lambda name: (len(name), name)))  # 2 comes before 10
 
 
-def gold_counts(outcome: Outcome) -> dict[tuple[str, str], int]:
+def gold_counts(totals: Totals) -> dict[tuple[str, str], int]:
     """Rows by cluster and gold label."""
-    keys = sorted(key for key in outcome.sums if key.startswith(_GOLD))
-    return {tuple(json.loads(key.removeprefix(_GOLD))): int(outcome.sums[key][0]) for key in keys}
+    keys = sorted(key for key in totals.sums if key.startswith(_GOLD))
+    return {tuple(json.loads(key.removeprefix(_GOLD))): int(totals.sums[key][0]) for key in keys}
 
 
 class Clustering(Unsupervised):
@@ -121,10 +121,10 @@ class Clustering(Unsupervised):
             )
         return super().fit(reference)
 
-    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Outcome:
+    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Totals:
         names, positions = self.memberships(rows)
         if not (count := int(np.count_nonzero(positions != NO_ID))):
-            return Outcome()
+            return Totals()
         clusters = Clusters.of_points(names, positions, Space.of(fitted).points(self.monitor, rows))
         by_cluster = np.column_stack([clusters.counts, clusters.sums, clusters.squares])
         sums = {_CLUSTER + name: row for name, row in zip(names, by_cluster, strict=True)}
@@ -135,17 +135,17 @@ class Clustering(Unsupervised):
             for cell, rows_in_cell in zip(cells.tolist(), counts, strict=True):
                 cluster, label = divmod(cell, len(gold))
                 sums[_GOLD + json.dumps([names[cluster], gold[label].as_py()])] = np.array([rows_in_cell])
-        return Outcome(count, sums)
+        return Totals(count, sums)
 
-    def metrics(self, outcome: Outcome) -> list[Metric]:
-        clusters = Clusters.of_outcome(outcome)
+    def metrics(self, totals: Totals) -> list[Metric]:
+        clusters = Clusters.of_totals(totals)
         error = float(clusters.within.sum())
         return [
             *(Metric(name, reason="measured for the whole day only") for name in PAIRWISE_METRICS),
             Metric("sse_per_row", error) if len(clusters) else Metric("sse_per_row", reason=NO_CLUSTER),
             Metric("cluster_count", len(clusters)),
-            Metric.proportion("noise_share", outcome.count - clusters.counts.sum(), outcome.count),
-            *_against_gold(gold_counts(outcome)),
+            Metric.proportion("noise_share", totals.count - clusters.counts.sum(), totals.count),
+            *_against_gold(gold_counts(totals)),
         ]
 
 

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from whydrift.stored import Array
-from whydrift.tasks.base import Outcome
+from whydrift.base.stored import Array
+from whydrift.tasks.base import Totals
 from whydrift.tasks.intervals import powers
 
 EXPLAINED, MOST_DEFAULT_COMPONENTS = 0.9, 10
@@ -42,14 +42,14 @@ class Factors(ABC):
         offsets -= self.weights(offsets).T @ self.vectors[: self.count]
         return np.square(offsets, out=offsets)
 
-    def tally(self, points: np.ndarray) -> Outcome:
-        outcome = Outcome()
+    def tally(self, points: np.ndarray) -> Totals:
+        totals = Totals()
         for start in range(0, len(points), _CHUNK_ROWS):
             errors = self.squared_errors(chunk := points[start : start + _CHUNK_ROWS])
             sums = {"error": powers(errors.mean(axis=1)), "parts": errors.sum(axis=0) / errors.shape[1]}
             sums |= {"sums": chunk.sum(axis=0), "squares": np.einsum("ij,ij->j", chunk, chunk)}
-            outcome = outcome.merge(Outcome(len(chunk), sums))
-        return outcome
+            totals = totals.merge(Totals(len(chunk), sums))
+        return totals
 
     def partners(self, other: Self) -> Self:
         """The other's components, matched one to one and put in the order of these."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whydrift.stored import Array
+from whydrift.base.stored import Array
 
 
 @dataclass(frozen=True)

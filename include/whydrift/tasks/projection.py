@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from whydrift.errors import WhydriftError
-from whydrift.tasks.base import Fitted, Outcome
+from whydrift.tasks.base import Fitted, Totals
 from whydrift.tasks.factors import Factors, Nmf, Pca
 from whydrift.tasks.intervals import Metric
 from whydrift.tasks.space import FITTING_ROWS, Space, Unsupervised
@@ -12,10 +12,10 @@ from whydrift.tasks.space import FITTING_ROWS, Space, Unsupervised
 NMF_ROWS = 10_000
 
 
-def reconstruction_metrics(outcome: Outcome) -> list[Metric]:
+def reconstruction_metrics(totals: Totals) -> list[Metric]:
     """From `Factors.tally`: the mean squared error over rows and axes, and the share of variance rebuilt."""
-    error = Metric.mean("reconstruction_error", outcome.sums["error"], outcome.count)
-    mean, square = outcome.sums["sums"] / outcome.count, outcome.sums["squares"] / outcome.count
+    error = Metric.mean("reconstruction_error", totals.sums["error"], totals.count)
+    mean, square = totals.sums["sums"] / totals.count, totals.sums["squares"] / totals.count
     if (variance := float((square - mean**2).mean())) <= 1e-12 * square.mean():
         return [error, Metric("explained_share", reason="the rows do not vary")]
     return [error, error.mapped("explained_share", lambda value: 1 - value / variance)]
@@ -47,8 +47,8 @@ class Projection(Unsupervised):
         kind = Nmf if self.monitor.projection.method == "nmf" else Pca
         return kind(fitted["vectors"], fitted["shares"], fitted["origin"], int(fitted["count"]))
 
-    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Outcome:
+    def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Totals:
         return self.factors(fitted).tally(Space.of(fitted).points(self.monitor, rows))
 
-    def metrics(self, outcome: Outcome) -> list[Metric]:
-        return reconstruction_metrics(outcome)
+    def metrics(self, totals: Totals) -> list[Metric]:
+        return reconstruction_metrics(totals)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whydrift.stored import Array
+from whydrift.base.stored import Array
 from whydrift.tasks.histogram import Histogram
 from whydrift.tasks.intervals import Z
 

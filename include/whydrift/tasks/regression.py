@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import ndtr
 
-from whydrift.rows import NUMERIC
-from whydrift.tasks.base import Fitted, Outcome
-from whydrift.tasks.foreseeable import Foreseeable
+from whydrift.base.rows import NUMERIC
+from whydrift.tasks.base import Fitted, Totals
+from whydrift.tasks.estimable import Estimable
 from whydrift.tasks.intervals import Metric, powers
 
 _GROSS = 100  # standard deviations: a label further from its expected value is a mistake, which no day should expect
@@ -29,7 +29,7 @@ def _expected_products(
     return means @ means.T + linear @ linear.T + mixed + mixed.T + (kurtosis - 1) * square @ square.T
 
 
-class Regression(Foreseeable):
+class Regression(Estimable):
     prediction_column = target_column = NUMERIC
     metric_names = ("rmse", "mse", "mae", "r2", "bias")
     loss_name = "mse"
@@ -53,12 +53,12 @@ class Regression(Foreseeable):
         finite = values[np.isfinite(values)]
         return {"centre": np.array(np.median(finite) if len(finite) else 0.0)}
 
-    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Outcome:
+    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Totals:
         error = scores[:, 0] - labels
         parts = {"bias": error, "mse": error**2, "mae": np.abs(error), "label": labels - fitted.get("centre", 0)}
         terms = np.array([np.ones(len(labels)), parts["label"], parts["label"] ** 2, parts["mse"]])
         sums = {name: powers(values) for name, values in parts.items()}
-        return Outcome(len(labels), sums | {"products": np.einsum("ik,jk", terms, terms)})
+        return Totals(len(labels), sums | {"products": np.einsum("ik,jk", terms, terms)})
 
     def limits(self, metric: str) -> tuple[float, float]:
         return -math.inf if metric in ("r2", "bias") else 0, 1 if metric == "r2" else math.inf
@@ -75,7 +75,7 @@ class Regression(Foreseeable):
         moments = [((shape * deviations) ** power).sum() / ((deviations**power).sum() or 1) for power in (3, 4)]
         return {"biases": biases, "added": added, "moments": np.array(moments)}
 
-    def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Outcome:
+    def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Totals:
         bias, deviations = (scores - outcomes)[:, 0], self._deviations(scores, outcomes, losses)
         variances, relative = deviations**2, np.divide(bias, deviations, out=np.zeros_like(bias), where=deviations > 0)
         sizes = np.abs(bias) + deviations * np.interp(relative, fitted["biases"], fitted["added"], 0, 0)
@@ -89,13 +89,13 @@ class Regression(Foreseeable):
             "label": powers(labels) + [0, variances.sum()],
             "products": _expected_products(labels, bias, deviations, skew, kurtosis),
         }
-        return Outcome(len(bias), sums)
+        return Totals(len(bias), sums)
 
     def _deviations(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray) -> np.ndarray:
         return np.sqrt((losses - self.losses(scores, outcomes)).clip(0))
 
-    def metrics(self, outcome: Outcome) -> list[Metric]:
-        count, sums = outcome.count, outcome.sums
+    def metrics(self, totals: Totals) -> list[Metric]:
+        count, sums = totals.count, totals.sums
         mse = Metric.mean("mse", sums["mse"], count)
         mean, square = sums["label"] / count
         variance = float(square - mean**2)

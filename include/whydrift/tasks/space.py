@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whydrift.caching import cached_property
+from whydrift.base.caching import cached_property
+from whydrift.base.rows import CATEGORICAL, NUMERIC, categories, is_categorical, numbers
+from whydrift.base.stored import Array
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
-from whydrift.rows import CATEGORICAL, NUMERIC, categories, is_categorical, numbers
-from whydrift.stored import Array
 from whydrift.tasks.base import Fitted, Task
 
 MOST_AXES, MOST_LEVELS, LEAST_LEVEL_SHARE = 2_048, 30, 0.01

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
-from whydrift.findings import PAGES, Action, Cause, Finding
+from whydrift.base.findings import PAGES, Action, Cause, Finding
 from whydrift.monitor import Monitor
 from whydrift.verdict.records import Evidence, IncidentState, Verdict
 from whydrift.verdict.weighing import is_muted

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import date
 
-from whydrift.analyses.phrases import listed
-from whydrift.days import DayRange
-from whydrift.findings import PAGES, Action, Cause, Finding, Row
+from whydrift.base.days import DayRange
+from whydrift.base.findings import PAGES, Action, Cause, Finding, Row
+from whydrift.base.phrases import listed
 from whydrift.monitor import Monitor
 from whydrift.verdict.incidents import follow_incident, open_incident
 from whydrift.verdict.records import LOOK_BACK_DAYS, Evidence, Verdict

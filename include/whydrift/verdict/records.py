@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from whydrift.findings import Action, Cause, Finding, Movement
+from whydrift.base.findings import Action, Cause, Finding, Movement
 
 LOOK_BACK_DAYS = 60
 IncidentState = Literal["opened", "ongoing", "resolved"]

@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from whydrift.findings import Finding, Movement, Suspect
+from whydrift.base.findings import Finding, Movement, Suspect
 from whydrift.verdict.records import LOOK_BACK_DAYS, Evidence
 
 LEAST_SHIFT, DEVIATIONS = 0.2, 3.0
@@ -44,7 +44,7 @@ def trends_on(day: date, recent: Mapping[date, Evidence]) -> list[Trend]:
     earliest = times[0] - (LOOK_BACK_DAYS if times[0] <= 7 - LOOK_BACK_DAYS else 1)
     starts, lengths = (grid.ravel() for grid in np.meshgrid(np.arange(earliest, 0), _LENGTHS))
     ramps = ((times - starts[:, None]) / lengths[:, None]).clip(0, 1)
-    norms, climbed = (ramps**2).sum(axis=1), np.minimum(lengths, -starts)
+    quality, climbed = (ramps**2).sum(axis=1), np.minimum(lengths, -starts)
     # Pooling smears a step over the pooled days.
     is_long = climbed >= CRAWL_DAYS + today.pooled_days - 1
 
@@ -53,8 +53,8 @@ def trends_on(day: date, recent: Mapping[date, Evidence]) -> list[Trend]:
             return Trend(movement.feature, "steady", movement.shift)
         series = [recent[earlier].movements[position] for earlier in days]
         levels = np.array([each.shift for each in series])
-        heights = ramps @ levels / norms
-        misfit = levels @ levels - heights**2 * norms
+        heights = ramps @ levels / quality
+        misfit = levels @ levels - heights**2 * quality
         step, crawl = (int(np.where(kind, misfit, np.inf).argmin()) for kind in (~is_long, is_long))
         noise = max(movement.spread**2, misfit[crawl] / max(len(levels) - 3, 1)) * today.pooled_days
         held = len(series) >= CRAWL_DAYS and all(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from whydrift.findings import PAGES, Action, Cause, Finding
+from whydrift.base.findings import PAGES, Action, Cause, Finding
 from whydrift.monitor import Monitor
 from whydrift.verdict.records import Evidence
 

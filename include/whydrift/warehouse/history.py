@@ -7,10 +7,10 @@ from datetime import date
 
 from sqlalchemy import Connection, select
 
-from whydrift.days import DayRange
-from whydrift.findings import Results
+from whydrift.base.days import DayRange
+from whydrift.base.findings import Results
+from whydrift.base.stored import from_bytes
 from whydrift.monitor import Monitor
-from whydrift.stored import from_bytes
 from whydrift.verdict import LOOK_BACK_DAYS, Evidence, Verdict, incidents_of, judge
 from whydrift.warehouse.tables.state import days
 from whydrift.warehouse.tables.verdicts import incidents, verdicts

@@ -3,10 +3,15 @@
 from collections.abc import Iterable
 from datetime import date
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Table, select
 
-from whydrift.findings import Row
+from whydrift.base.findings import Row
 from whydrift.warehouse.tables import metadata
+
+
+def rows_of(connection: Connection, table: Table, model: str, day: date) -> list[Row]:
+    query = select(table).where(table.c.model == model, table.c.day == day).order_by(*table.primary_key)
+    return [row._asdict() for row in connection.execute(query)]
 
 
 def read_day(connection: Connection, model: str, day: date, names: Iterable[str]) -> dict[str, list[Row]]:

@@ -4,8 +4,8 @@ from datetime import date
 
 from sqlalchemy import Connection, select
 
-from whydrift.days import DayRange
-from whydrift.findings import Row
+from whydrift.base.days import DayRange
+from whydrift.base.findings import Row
 from whydrift.warehouse.database import Warehouse
 from whydrift.warehouse.tables.state import baselines, reference_parts, reference_versions
 

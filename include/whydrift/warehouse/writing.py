@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Double, Table
 
-from whydrift.findings import Row
+from whydrift.base.findings import Row
 from whydrift.warehouse.tables import metadata
 
 

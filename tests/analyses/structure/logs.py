@@ -30,7 +30,7 @@ def blobs(rng, rows=600, centres=CENTRES, shares=None):
 
 
 @dataclass
-class Outcome:
+class Totals:
     folder: Path
 
     def __getitem__(self, table):
@@ -69,4 +69,4 @@ def backfill(folder, days, reference_days, first=None, **keys):
     }
     start, end = day_text(reference_days if first is None else first), day_text(len(days) - 1)
     whydrift.backfill(make_monitor(monitor | keys, folder), start, end, warehouse=f"sqlite:///{folder}/results.db")
-    return Outcome(folder)
+    return Totals(folder)

@@ -10,8 +10,8 @@ from sklearn.metrics.cluster import contingency_matrix
 from sklearn.preprocessing import StandardScaler
 
 from tests.analyses.structure.logs import CENTRES, backfill, blobs, frame
+from whydrift.base.findings import PAGES
 from whydrift.errors import WhydriftError
-from whydrift.findings import PAGES
 
 FEATURES = ["x0", "x1", "x2", "x3"]
 QUICK = {"resamples": 2}

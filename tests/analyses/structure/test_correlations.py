@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler
 
 from tests.analyses.structure.logs import backfill, frame
 from whydrift.analyses.structure.pairs import correlate
-from whydrift.findings import PAGES
+from whydrift.base.findings import PAGES
 
 
 def scored(rng, correlation=0.7, rows=1000, features=6):

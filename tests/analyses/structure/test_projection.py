@@ -8,8 +8,8 @@ from sklearn.decomposition import NMF, PCA
 from sklearn.metrics import mean_squared_error
 
 from tests.analyses.structure.logs import backfill, frame
+from whydrift.base.findings import PAGES
 from whydrift.errors import WhydriftError
-from whydrift.findings import PAGES
 from whydrift.tasks.factors import Nmf, Pca
 
 SPREADS = np.array([4, 2.5, 1.5, 0.6, 0.6, 0.6])

@@ -9,10 +9,10 @@ from collections.abc import Collection
 import numpy as np
 import pyarrow as pa
 
-from whydrift.analyses.learning.design import UNSEEN, design
-from whydrift.analyses.learning.surrogate import Probe, Reliance, Surrogate, scored
-from whydrift.analyses.study import FEWEST_ROWS, Study
-from whydrift.rows import in_order
+from whydrift.base.rows import in_order
+from whydrift.reference.design import UNSEEN, design
+from whydrift.reference.fitted import FEWEST_ROWS, Reference
+from whydrift.reference.surrogate import PermutationImportance, Probe, Surrogate, scored
 from whydrift.scan.bins import CategoryBins
 from whydrift.tasks import Supervised
 
@@ -23,40 +23,44 @@ REFIT_FEATURES = 15
 class Impacts:
     """Scores as they are, less scores with one feature put back."""
 
-    def __init__(self, study: Study, rows: pa.Table, changed: Collection[str]) -> None:
-        task, reliance = study.task, study.lesson(Reliance)
+    def __init__(self, reference: Reference, rows: pa.Table, changed: Collection[str]) -> None:
+        task, importance = reference.task, reference[PermutationImportance]
         assert isinstance(task, Supervised)
-        assert reliance.surrogate
-        self.study, self.task, self.changed = study, task, changed
-        self.rows, self.reference = scored(task, rows), scored(task, study.reference.scan.sample.rows)
-        self._quiet = self._close = Probe(reliance.surrogate, task, study.reference.plan, self.rows[:QUIET_ROWS])
+        assert importance.surrogate
+        self.reference, self.task, self.changed = reference, task, changed
+        self.rows, self.before = scored(task, rows), scored(task, reference.scan.sample.rows)
+        self._quiet = self._close = Probe(importance.surrogate, task, reference.plan, self.rows[:QUIET_ROWS])
         if changed:
             # Fitted on both periods: the reference alone cannot know what the model does with values it never had.
-            leaned_on = sorted(reliance.by_feature, key=lambda name: -reliance.by_feature[name])[:REFIT_FEATURES]
-            names = [name for name in study.monitor.feature_names if name in changed or name in leaned_on]
-            parts = [self.reference[:REFIT_ROWS], self.rows[:REFIT_ROWS]]
-            self._close = self.probe(self.rows, Surrogate.fit(task, study.reference.plan, names, parts, rounds=40))
+            leaned_on = sorted(importance.by_feature, key=lambda name: -importance.by_feature[name])[:REFIT_FEATURES]
+            names = [name for name in reference.monitor.feature_names if name in changed or name in leaned_on]
+            parts = [self.before[:REFIT_ROWS], self.rows[:REFIT_ROWS]]
+            self._close = self.probe(self.rows, Surrogate.fit(task, reference.plan, names, parts, rounds=40))
 
     @classmethod
-    def of(cls, study: Study, rows: pa.Table, changed: Collection[str]) -> "Impacts | None":
-        task = study.task
-        if isinstance(task, Supervised) and study.lesson(Reliance).surrogate and len(scored(task, rows)) >= FEWEST_ROWS:
-            return cls(study, rows, changed)
+    def of(cls, reference: Reference, rows: pa.Table, changed: Collection[str]) -> "Impacts | None":
+        task = reference.task
+        if (
+            isinstance(task, Supervised)
+            and reference[PermutationImportance].surrogate
+            and len(scored(task, rows)) >= FEWEST_ROWS
+        ):
+            return cls(reference, rows, changed)
         return None
 
     def probe(self, rows: pa.Table, surrogate: Surrogate | None = None, most: int = CLOSE_ROWS) -> Probe:
-        return Probe(surrogate or self._close.surrogate, self.task, self.study.reference.plan, rows[:most])
+        return Probe(surrogate or self._close.surrogate, self.task, self.reference.plan, rows[:most])
 
-    def reliance(self, name: str) -> float:
+    def importance(self, name: str) -> float:
         """Near-copies stand in for each other in the reference, so today's rows may show more."""
-        return max(self.study.lesson(Reliance).by_feature[name], self._close.reliance(name))
+        return max(self.reference[PermutationImportance].by_feature[name], self._close.importance(name))
 
     def displacement(self, name: str, probe: Probe | None = None) -> np.ndarray:
         probe = probe or (self._close if name in self.changed else self._quiet)
         if not probe.uses(name):
             return np.zeros_like(probe.scores)
-        plan = self.study.reference.plan
-        usual, today = (design(plan, rows[:SHAPE_ROWS], [name])[:, 0] for rows in (self.reference, self.rows))
+        plan = self.reference.plan
+        usual, today = (design(plan, rows[:SHAPE_ROWS], [name])[:, 0] for rows in (self.before, self.rows))
         restore = _restore_categories if isinstance(plan.bins[name], CategoryBins) else _restore_numbers
         return -probe.change(name, restore(probe.values(name), today, usual, np.random.default_rng(0)))
 

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whydrift.analyses.inputs.habits import LEAST_DISTANCE, Habit, distance
+from whydrift.reference.drift import LEAST_DISTANCE, DriftBaseline, distance
 
-MOST_CANDIDATES, MOST_ROOTS = 12, 4
+MOST_CANDIDATES, MOST_DRIVERS = 12, 4
 CLEAR = 0.7  # a backing beyond this, either way, is not chance
 _HEAVIEST = 50
 
 
 @dataclass(frozen=True)
-class Root:
+class Driver:
     feature: str
     ratios: np.ndarray  # by bin: the weight that turns the reference, as earlier roots left it, into the day
     backing: float
@@ -26,12 +26,12 @@ class Root:
 
 @dataclass(frozen=True)
 class Shift:
-    roots: tuple[Root, ...]
+    drivers: tuple[Driver, ...]
     alone: dict[str, float]  # features that moved while their companions did not, with their negative backing
 
-    def weights(self, positions: Mapping[str, np.ndarray], roots: int | None = None) -> np.ndarray | None:
+    def weights(self, positions: Mapping[str, np.ndarray], drivers: int | None = None) -> np.ndarray | None:
         """For reference rows, from their bins."""
-        ratios = [root.ratios[positions[root.feature]] for root in self.roots[:roots]]
+        ratios = [driver.ratios[positions[driver.feature]] for driver in self.drivers[:drivers]]
         return np.prod(ratios, axis=0) if ratios else None
 
 
@@ -40,7 +40,7 @@ def explain_shift(
     witnesses: Sequence[str],
     today: Mapping[str, np.ndarray],
     positions: Mapping[str, np.ndarray],
-    habits: Mapping[str, Habit],
+    drift_baselines: Mapping[str, DriftBaseline],
     weekday: int,
 ) -> Shift:
     """`moved` is by falling distance, `today` holds counts by bin, and `positions` the bins of reference rows."""
@@ -49,12 +49,15 @@ def explain_shift(
     rows = len(positions[moved[0]])
     plain = {name: np.bincount(positions[name], minlength=len(today[name])) + 1e-9 for name in witnesses}
     scale = 1 / rows + 1 / today[moved[0]].sum()
-    noise = {name: (np.count_nonzero(today[name]) + 3) * scale + 2 * habits[name].wander + 0.002 for name in witnesses}
+    noise = {
+        name: (np.count_nonzero(today[name]) + 3) * scale + 2 * drift_baselines[name].between_days + 0.002
+        for name in witnesses
+    }
 
     def predicted(weights: np.ndarray) -> dict[str, np.ndarray]:
         """The weekday's usual counts, changed as the weights change the reference's."""
         return {
-            name: habits[name].counts[weekday]
+            name: drift_baselines[name].counts[weekday]
             * (np.bincount(positions[name], weights, len(today[name])) + 1e-9)
             / plain[name]
             for name in witnesses
@@ -64,13 +67,13 @@ def explain_shift(
         # Logarithms, so that no one witness, which may itself be broken, outvotes the others.
         return {name: float(np.log(distance(counts[name], today[name]) + noise[name])) for name in witnesses}
 
-    weights, roots, alone = np.ones(rows), list[Root](), dict[str, float]()
+    weights, drivers, alone = np.ones(rows), list[Driver](), dict[str, float]()
     candidates = list(moved[:MOST_CANDIDATES])
-    while candidates and len(roots) < MOST_ROOTS:
+    while candidates and len(drivers) < MOST_DRIVERS:
         counts = predicted(weights)
         before, trials = misfit(counts), {}
         for name in candidates:
-            if roots and distance(counts[name], today[name]) < max(3 * noise[name], LEAST_DISTANCE):
+            if drivers and distance(counts[name], today[name]) < max(3 * noise[name], LEAST_DISTANCE):
                 continue
             shares = [each / each.sum() for each in (today[name], counts[name])]
             ratios = np.minimum((shares[0] + 1e-6) / (shares[1] + 1e-6), _HEAVIEST)
@@ -78,14 +81,14 @@ def explain_shift(
             gains = {other: before[other] - after[other] for other in witnesses}
             own = gains.pop(name)
             # Wide tables have many witnesses that know nothing, and their noise would add up.
-            trials[name] = own, Root(name, ratios, sum(gain for gain in gains.values() if abs(gain) > 0.2))
+            trials[name] = own, Driver(name, ratios, sum(gain for gain in gains.values() if abs(gain) > 0.2))
         backed = [trial for trial in trials.values() if trial[1].backing > CLEAR]
         neutral = [trial for trial in trials.values() if trial[1].backing > -CLEAR]
-        alone = {name: root.backing for name, (_, root) in trials.items() if root.backing <= -CLEAR}
+        alone = {name: driver.backing for name, (_, driver) in trials.items() if driver.backing <= -CLEAR}
         if not neutral:
             break
         _, best = max(backed or neutral, key=lambda trial: trial[0] + trial[1].backing)
-        roots.append(best)
+        drivers.append(best)
         weights = weights * best.ratios[positions[best.feature]]
         candidates = [name for name in trials if name != best.feature]
-    return Shift(tuple(roots), alone)
+    return Shift(tuple(drivers), alone)

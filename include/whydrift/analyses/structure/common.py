@@ -6,23 +6,24 @@ from datetime import date
 
 import numpy as np
 
-from whydrift.analyses.learning.design import days_of
-from whydrift.analyses.study import Day, Study
-from whydrift.analyses.usual import FEWEST_PERIODS, Periods, Usual
-from whydrift.findings import Suspect
+from whydrift.analyses.analysis import Day
+from whydrift.base.findings import Suspect
+from whydrift.reference.baseline import FEWEST_PERIODS, Baseline, Periods
+from whydrift.reference.design import days_of
+from whydrift.reference.fitted import Reference
 from whydrift.scan import Scan
 from whydrift.tasks.space import Space
 
-SURPRISE = 4.0  # standard deviations of ordinary variation
+Z_LIMIT = 4.0  # standard deviations of ordinary variation
 MOST_NAMED, LEAST_PART = 3, 0.1
 
 
-def one_period(study: Study, day: date) -> int:
-    return study.pooled_days
+def one_period(reference: Reference, day: date) -> int:
+    return reference.pooled_days
 
 
-def two_periods(study: Study, day: date) -> int:
-    return 2 * study.pooled_days
+def two_periods(reference: Reference, day: date) -> int:
+    return 2 * reference.pooled_days
 
 
 def earlier_scans(day: Day, least_age: int, most_age: int) -> list[Scan]:
@@ -34,16 +35,16 @@ def earlier_scans(day: Day, least_age: int, most_age: int) -> list[Scan]:
     ]
 
 
-def reference_periods(study: Study) -> Periods:
-    return Periods.of(days_of(study.reference.scan.sample.rows), study.pooled_days)
+def reference_periods(reference: Reference) -> Periods:
+    return Periods.of(days_of(reference.scan.sample.rows), reference.pooled_days)
 
 
-def usual_figure(periods: Periods, values: np.ndarray, sampling: np.ndarray, otherwise: float) -> Usual:
+def usual_figure(periods: Periods, values: np.ndarray, sampling: np.ndarray, otherwise: float) -> Baseline:
     """For a figure that is not a mean, and so centres on what a period shows. NaN marks a period that has none."""
     seen = np.isfinite(values)
     centre = float(values[seen].mean()) if seen.sum() >= FEWEST_PERIODS else otherwise
     weekdays = None if periods.weekdays is None else periods.weekdays[seen]
-    return Usual.fit(values[seen], sampling[seen], weekdays, centre, 0.0)
+    return Baseline.fit(values[seen], sampling[seen], weekdays, centre, 0.0)
 
 
 def leading(parts: np.ndarray) -> list[int]:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whydrift.analyses.structure.common import SURPRISE, as_json, leading, names_of, usual_figure
-from whydrift.analyses.usual import Periods, Usual
-from whydrift.caching import cached_property
-from whydrift.findings import Row
-from whydrift.tasks import Outcome
+from whydrift.analyses.structure.common import Z_LIMIT, as_json, leading, names_of, usual_figure
+from whydrift.base.caching import cached_property
+from whydrift.base.findings import Row
+from whydrift.reference.baseline import Baseline, Periods
+from whydrift.tasks import Totals
 from whydrift.tasks.factors import Factors
 from whydrift.tasks.intervals import Z
 from whydrift.tasks.projection import reconstruction_metrics
@@ -30,17 +30,17 @@ def wobble(factors: Factors, points: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class UsualFactors:
+class FactorBaseline:
     """How the reference's own periods differ from its factors."""
 
-    angles: tuple[Usual, ...]
+    angles: tuple[Baseline, ...]
     angle_variances: tuple[float, ...]
-    error: Usual
+    error: Baseline
     error_variance: float  # from row to row
-    outcome: Outcome
+    totals: Totals
 
     @classmethod
-    def of(cls, factors: Factors, points: np.ndarray, periods: Periods, outcome: Outcome) -> "UsualFactors":
+    def of(cls, factors: Factors, points: np.ndarray, periods: Periods, totals: Totals) -> "FactorBaseline":
         some = points[:REFERENCE_ROWS]
         variances = wobble(factors, some)
         angles = np.full((len(periods), factors.count), np.nan)
@@ -54,16 +54,16 @@ class UsualFactors:
             factors.refit(other[:REFERENCE_ROWS] if len(other) else half).squared_errors(half).mean(axis=1)
             for half, other in ((first, second), (second, first))
         ])  # fmt: skip
-        return cls(tuple(usual), tuple(variances.tolist()), periods.usual_mean(errors), float(errors.var()), outcome)
+        return cls(tuple(usual), tuple(variances.tolist()), periods.usual_mean(errors), float(errors.var()), totals)
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FactorComparison:
     space: Space
     reference: Factors
-    usual: UsualFactors
+    usual: FactorBaseline
     points: np.ndarray  # a sample of the period
-    outcome: Outcome  # of the period, under the reference's factors
+    totals: Totals  # of the period, under the reference's factors
     weekday: int
 
     @cached_property
@@ -89,7 +89,7 @@ class Comparison:
         return [
             position
             for position, (angle, usual) in enumerate(zip(self.angles, self.usual.angles, strict=True))
-            if angle >= LEAST_ANGLE and usual.surprise(angle, sampling[position], self.weekday) > SURPRISE
+            if angle >= LEAST_ANGLE and usual.z_score(angle, sampling[position], self.weekday) > Z_LIMIT
         ]
 
     def turn(self, position: int) -> np.ndarray:
@@ -99,7 +99,7 @@ class Comparison:
 
     @property
     def error(self) -> float:
-        return float(_parts(self.outcome).sum())
+        return float(_parts(self.totals).sum())
 
     @property
     def usual_error(self) -> float:
@@ -107,24 +107,24 @@ class Comparison:
 
     @property
     def error_rises(self) -> np.ndarray:
-        return _parts(self.outcome) - _parts(self.usual.outcome)
+        return _parts(self.totals) - _parts(self.usual.totals)
 
     @cached_property
     def error_rose(self) -> bool:
-        count, variance = self.outcome.count, np.mean((self.space.spreads / self.space.scales) ** 2)
+        count, variance = self.totals.count, np.mean((self.space.spreads / self.space.scales) ** 2)
         # The period's own variance grows with an outlier, so a few wild rows are no surprise.
-        sampling = max(self.outcome.sums["error"][1] / count - self.error**2, self.usual.error_variance) / count
+        sampling = max(self.totals.sums["error"][1] / count - self.error**2, self.usual.error_variance) / count
         return bool(
             self.error >= max(LEAST_ERROR_RATIO * self.usual_error, self.usual_error + LEAST_ERROR_SHARE * variance)
-            and self.usual.error.surprise(self.error, sampling, self.weekday) > SURPRISE
+            and self.usual.error.z_score(self.error, sampling, self.weekday) > Z_LIMIT
         )
 
     def tables(self, method: str, previous: np.ndarray | None = None) -> dict[str, list[Row]]:
         """`previous` is a sample of the period before."""
-        (error, explained), before = map(reconstruction_metrics, (self.outcome, self.usual.outcome))
+        (error, explained), before = map(reconstruction_metrics, (self.totals, self.usual.totals))
         whole = {
             "component_count": self.reference.count,
-            "row_count": self.outcome.count,
+            "row_count": self.totals.count,
             "error": error.value,
             "lower": error.lower,
             "upper": error.upper,
@@ -137,7 +137,7 @@ class Comparison:
         total = self.error or np.nan
         parts = [
             {"feature": name, "error": now, "reference_error": then, "share": now / total}
-            for name, now, then in zip(self.space.names, _parts(self.outcome), _parts(self.usual.outcome), strict=True)
+            for name, now, then in zip(self.space.names, _parts(self.totals), _parts(self.usual.totals), strict=True)
         ]
         tables = {
             "components": self._component_rows(previous),
@@ -169,8 +169,8 @@ class Comparison:
         return rows
 
 
-def _parts(outcome: Outcome) -> np.ndarray:
-    return outcome.sums["parts"] / outcome.count
+def _parts(totals: Totals) -> np.ndarray:
+    return totals.sums["parts"] / totals.count
 
 
 def not_compared(method: str, reason: str) -> dict[str, list[Row]]:

@@ -6,16 +6,17 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import ndtri
 
+from whydrift.analyses.analysis import Day
 from whydrift.analyses.drift import Psi
-from whydrift.analyses.learning.surrogate import Reliance
-from whydrift.analyses.structure.common import MOST_NAMED, SURPRISE, reference_periods
-from whydrift.analyses.structure.components import PERIOD_ROWS, Comparison, UsualFactors, not_compared
+from whydrift.analyses.structure.common import MOST_NAMED, Z_LIMIT, reference_periods
+from whydrift.analyses.structure.components import PERIOD_ROWS, FactorBaseline, FactorComparison, not_compared
 from whydrift.analyses.structure.pairs import Pair, correlate, standardised
-from whydrift.analyses.study import FEWEST_ROWS, Day, Study
-from whydrift.findings import Finding, Results, Suspect
+from whydrift.base.findings import Finding, Results, Suspect
+from whydrift.base.stored import Array
+from whydrift.reference.fitted import FEWEST_ROWS, Reference
+from whydrift.reference.surrogate import PermutationImportance
 from whydrift.scan import Scan
 from whydrift.scan.bins import NumericBins
-from whydrift.stored import Array
 from whydrift.tasks.factors import Pca
 from whydrift.tasks.space import Space
 
@@ -32,25 +33,26 @@ class Correlations:
     """Holds no factors where there is nothing to correlate."""
 
     name: ClassVar[str] = "correlations/1"
+    needs: ClassVar = (PermutationImportance,)
     space: Space
     matrix: Array
     factors: Pca | None = None
-    usual: UsualFactors | None = None
+    usual: FactorBaseline | None = None
 
     @classmethod
-    def learn(cls, study: Study) -> "Correlations":
-        monitor, rows, bins = study.monitor, study.reference.scan.sample.rows, study.reference.plan.bins
+    def fit(cls, reference: Reference) -> "Correlations":
+        monitor, rows, bins = reference.monitor, reference.scan.sample.rows, reference.plan.bins
         names = [name for name in monitor.feature_names if isinstance(bins[name], NumericBins)]
         if len(names) > MOST_FEATURES:
-            reliance = study.lesson(Reliance).by_feature
-            names = sorted(names, key=lambda name: -reliance.get(name, 0))[:MOST_FEATURES]
+            importance = reference[PermutationImportance].by_feature
+            names = sorted(names, key=lambda name: -importance.get(name, 0))[:MOST_FEATURES]
         space = Space.fit(monitor, rows, names, standardise=True)
         space = space.only(space.spreads > 0)
         if len(space.names) < 2 or len(rows) < FEWEST_ROWS:
             return cls(space, np.empty((0, 0)))
-        values = standardised(study, space, rows)
+        values = standardised(reference, space, rows)
         factors = Pca.fit(points := _filled(values))
-        usual = UsualFactors.of(factors, points, reference_periods(study), factors.tally(points))
+        usual = FactorBaseline.of(factors, points, reference_periods(reference), factors.tally(points))
         return cls(space, correlate(values), factors, usual)
 
 
@@ -58,8 +60,8 @@ def _filled(values: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.where(np.isnan(values), 0, values))
 
 
-def examine_correlations(study: Study, day: Day) -> Results:
-    known, scan, weekday = study.lesson(Correlations), day.pooled(study.pooled_days), day.date.weekday()
+def examine_correlations(reference: Reference, day: Day) -> Results:
+    known, scan, weekday = reference[Correlations], day.pooled(reference.pooled_days), day.date.weekday()
     if not (known.factors and known.usual):
         return Results(
             not_compared(METHOD, f"the reference needs {FEWEST_ROWS} rows and two numeric features that vary")
@@ -67,27 +69,29 @@ def examine_correlations(study: Study, day: Day) -> Results:
     if scan.row_count < FEWEST_ROWS:
         return Results(not_compared(METHOD, f"fewer than {FEWEST_ROWS} rows"))
     space = known.space
-    values = standardised(study, space, scan.sample.rows[:PERIOD_ROWS])
+    values = standardised(reference, space, scan.sample.rows[:PERIOD_ROWS])
     points = _filled(values)
-    tables = Comparison(space, known.factors, known.usual, points, known.factors.tally(points), weekday).tables(METHOD)
+    tables = FactorComparison(space, known.factors, known.usual, points, known.factors.tally(points), weekday).tables(
+        METHOD
+    )
 
     changes = np.nan_to_num(np.abs(correlate(values) - known.matrix), nan=-1)
     changes[np.tril_indices(len(changes))] = -1
     listed = _largest(changes, 0)
     # Where a feature's own distribution moved, that is the news, and another analysis tells it.
     involved = np.unique(np.nonzero(changes >= LEAST_CHANGE)).tolist()
-    drifted = [axis for axis in involved if not _is_ordinary(study, scan, space.names[axis])]
+    drifted = [axis for axis in involved if not _is_ordinary(reference, scan, space.names[axis])]
     changes[drifted, :] = changes[:, drifted] = -1
     candidates = _largest(changes, LEAST_CHANGE)
 
     pairs = {axes: Pair.of(space.only(list(axes)), values[:, axes], known.matrix[axes]) for axes in listed + candidates}
     bar = float(-ndtri(FALSE_PAIR_CHANCE / (len(changes) * (len(changes) - 1))))
-    unusual = {axes for axes, pair in pairs.items() if pair.is_unusual(study, weekday, LEAST_CHANGE, bar, SURPRISE)}
+    unusual = {axes for axes, pair in pairs.items() if pair.is_unusual(reference, weekday, LEAST_CHANGE, bar, Z_LIMIT)}
     tables["correlation_changes"] = [
         pairs[axes].row | {"rank": rank, "unusual": axes in unusual} for rank, axes in enumerate(listed, 1)
     ]
     found = [pairs[axes] for axes in candidates if axes in unusual]
-    return Results(tables, [_finding(study, found)] if found else [])
+    return Results(tables, [_finding(reference, found)] if found else [])
 
 
 def _largest(changes: np.ndarray, least: float) -> list[tuple[int, int]]:
@@ -96,22 +100,22 @@ def _largest(changes: np.ndarray, least: float) -> list[tuple[int, int]]:
     return [divmod(cell, len(changes)) for cell in sorted(top, key=lambda c: (-flat[c], c)) if flat[cell] >= least]
 
 
-def _is_ordinary(study: Study, scan: Scan, name: str) -> bool:
-    psi = Psi.of(study.reference.scan.columns[name].counts, scan.columns[name].counts)
+def _is_ordinary(reference: Reference, scan: Scan, name: str) -> bool:
+    psi = Psi.of(reference.scan.columns[name].counts, scan.columns[name].counts)
     return psi.value < ORDINARY_PSI or psi.p_value > ORDINARY_P_VALUE
 
 
-def _finding(study: Study, pairs: list[Pair]) -> Finding:
+def _finding(reference: Reference, pairs: list[Pair]) -> Finding:
     """A grave change that one feature explains is a broken input. Any other is only watched."""
-    reliance = study.lesson(Reliance).shares
+    importance = reference[PermutationImportance].shares
     blame: dict[str, float] = {}
     for pair in pairs:
         blame |= {name: blame.get(name, 0) + pair.change**2 for name in pair.space.names}
-    ranked = sorted(blame, key=lambda name: (-blame[name], -reliance.get(name, 0)))[:MOST_NAMED]
+    ranked = sorted(blame, key=lambda name: (-blame[name], -importance.get(name, 0)))[:MOST_NAMED]
     suspects = tuple(Suspect(name, next(p for p in pairs if name in p.space.names).clause) for name in ranked)
     summary = f"Each feature looks as usual by itself, but {'; '.join(pair.clause for pair in pairs[:MOST_NAMED])}."
     grave = [set(pair.space.names) for pair in pairs if pair.change >= GRAVE_CHANGE]
     if not (grave and (shared := set.intersection(*grave))):
         return Finding("correlation", "population", "never", summary, suspects)
-    matters = any(reliance.get(name, 1) >= LEAST_RELIANCE for name in shared)
+    matters = any(importance.get(name, 1) >= LEAST_RELIANCE for name in shared)
     return Finding("correlation", "data", "lasting" if matters else "never", summary, suspects)

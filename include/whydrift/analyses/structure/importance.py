@@ -1,6 +1,6 @@
 """Each week's feature importance: from a model refitted on its labels, or else from a surrogate of its scores."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import reduce
@@ -9,48 +9,35 @@ from typing import ClassVar, Self
 import numpy as np
 import pyarrow as pa
 
-from whydrift.analyses.learning.design import Cases, categorical_positions, days_of, design
-from whydrift.analyses.learning.surrogate import Probe, Surrogate, scored
-from whydrift.analyses.learning.trees import Trees, WhatIf
-from whydrift.analyses.structure.common import SURPRISE
-from whydrift.analyses.structure.standings import Ranking, standings, unranked
-from whydrift.analyses.study import Day, Study
-from whydrift.analyses.usual import Periods
-from whydrift.findings import Results
+from whydrift.analyses.analysis import Day
+from whydrift.analyses.structure.common import Z_LIMIT
+from whydrift.analyses.structure.rank_changes import Ranking, rank_changes, unranked
+from whydrift.base.findings import Results
+from whydrift.reference.baseline import Periods
+from whydrift.reference.design import Cases, categorical_positions, days_of, design
+from whydrift.reference.fitted import Reference
+from whydrift.reference.surrogate import Probe, Surrogate, scored
+from whydrift.reference.trees import Trees, WhatIf
 from whydrift.scan.sample import Sample
 from whydrift.tasks import Supervised
 
-WEEK, SUNDAY = 7, 6
+WEEK = 7
 FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 200, 8_000, 1_000_000
 ROUNDS, PROBE_ROWS, MOST_REFITS = 30, 1_500, 4
 
 
-@dataclass(frozen=True)
-class WeekEnd:
-    """Sunday, or for a log that rests at the weekend, its last working day."""
-
-    name: ClassVar[str] = "week_end/1"
-    weekday: int
-
-    @classmethod
-    def learn(cls, study: Study) -> Self:
-        days = days_of(study.reference.scan.sample.rows)
-        days = days[days >= 0]
-        return cls(int((days % WEEK).max()) if len(days) and np.ptp(days) >= WEEK else SUNDAY)
+def ends_week(reference: Reference, day: date) -> bool:
+    return day.weekday() == reference.last_weekday
 
 
-def ends_week(study: Study, day: date) -> bool:
-    return day.weekday() == study.lesson(WeekEnd).weekday
-
-
-def days_for_importance(study: Study, day: date) -> int:
-    return WEEK if ends_week(study, day) and not study.monitor.importance else 1
+def days_for_importance(reference: Reference, day: date) -> int:
+    return WEEK if ends_week(reference, day) and not reference.monitor.importance else 1
 
 
 def _ranking(names: tuple[str, ...], effects: Iterable[np.ndarray]) -> Ranking | None:
     """From each feature's effect on each row. None where no feature has more than chance would give it."""
     means, errors = np.array([(each.mean(), each.std() / np.sqrt(len(each))) for each in effects]).T
-    return Ranking(names, means.clip(0), errors) if (means > SURPRISE * errors).any() else None
+    return Ranking(names, means.clip(0), errors) if (means > Z_LIMIT * errors).any() else None
 
 
 def _held_out(cases: Cases) -> np.ndarray:
@@ -60,9 +47,9 @@ def _held_out(cases: Cases) -> np.ndarray:
     return by_day if len(days) >= 4 and 0.1 < by_day.mean() < 0.5 else cases.folds(4) == 0
 
 
-def _by_labels(study: Study, task: Supervised, rows: pa.Table) -> Ranking | None:
+def _by_labels(reference: Reference, task: Supervised, rows: pa.Table) -> Ranking | None:
     """The rise in held-out loss when a feature is dealt to the wrong rows. Split gains would flatter an id."""
-    names, plan, cases = study.monitor.feature_names, study.reference.plan, Cases.of(task, rows)
+    names, plan, cases = reference.monitor.feature_names, reference.plan, Cases.of(task, rows)
     held_out = _held_out(cases)
     if min(held_out.sum(), (~held_out).sum()) < FEWEST_ROWS / 8 or np.ptp(cases.labels[~held_out]) == 0:
         return None
@@ -81,9 +68,9 @@ def _by_labels(study: Study, task: Supervised, rows: pa.Table) -> Ranking | None
     return _ranking(names, rises)
 
 
-def _by_scores(study: Study, task: Supervised, rows: pa.Table) -> Ranking | None:
+def _by_scores(reference: Reference, task: Supervised, rows: pa.Table) -> Ranking | None:
     """The squared move of the score when a feature is dealt to the wrong rows."""
-    names, plan = study.monitor.feature_names, study.reference.plan
+    names, plan = reference.monitor.feature_names, reference.plan
     probe = Probe(Surrogate.fit(task, plan, names, [rows], ROUNDS), task, plan, rows[:PROBE_ROWS])
     return _ranking(names, map(probe.squared_moves, names))
 
@@ -94,27 +81,27 @@ class _Basis:
 
     name: ClassVar[str]
     label: ClassVar[str]
-    measure: ClassVar[Callable[[Study, Supervised, pa.Table], Ranking | None]]
+    measure: ClassVar[Callable[[Reference, Supervised, pa.Table], Ranking | None]]
     sample: ClassVar[str]  # the attribute of a `Sample` that holds its rows
     ranking: Ranking | None
 
     @classmethod
-    def rank(cls, study: Study, rows: pa.Table) -> tuple[Ranking | None, int]:
+    def rank(cls, reference: Reference, rows: pa.Table) -> tuple[Ranking | None, int]:
         """With the number of rows behind it."""
-        assert isinstance(study.task, Supervised)
-        most = int(np.clip(MOST_CELLS // len(study.monitor.feature_names), 10 * FEWEST_ROWS, MOST_ROWS))
-        rows = scored(study.task, rows)[:most]
-        return cls.measure(study, study.task, rows) if len(rows) >= FEWEST_ROWS else None, len(rows)
+        assert isinstance(reference.task, Supervised)
+        most = int(np.clip(MOST_CELLS // len(reference.monitor.feature_names), 10 * FEWEST_ROWS, MOST_ROWS))
+        rows = scored(reference.task, rows)[:most]
+        return cls.measure(reference, reference.task, rows) if len(rows) >= FEWEST_ROWS else None, len(rows)
 
     @classmethod
-    def learn(cls, study: Study) -> Self:
+    def fit(cls, reference: Reference) -> Self:
         """Its errors include how far a refit on one of the reference's weeks strays: near-ties swap freely."""
-        rows = getattr(study.reference.scan.sample, cls.sample)
-        if (whole := cls.rank(study, rows)[0]) is None:
+        rows = getattr(reference.scan.sample, cls.sample)
+        if (whole := cls.rank(reference, rows)[0]) is None:
             return cls(None)
         weeks = list(Periods.of(days_of(rows), WEEK))[-MOST_REFITS:]
         parts = weeks if len(weeks) > 1 else np.array_split(np.arange(len(rows)), 2)
-        refits = [ranking for part in parts if (ranking := cls.rank(study, rows.take(part))[0])]
+        refits = [ranking for part in parts if (ranking := cls.rank(reference, rows.take(part))[0])]
         strays = [(refit.shares - whole.shares) * whole.values.sum() for refit in refits]
         scatter = np.sum(np.square(strays), axis=0) / max(len(refits) - 1, 1)
         return cls(replace(whole, errors=np.sqrt(np.maximum(whole.errors**2, scatter))))
@@ -128,13 +115,24 @@ class ByScores(_Basis):
     name, label, measure, sample = "importance_by_scores/1", "score", _by_scores, "rows"
 
 
-def examine_importance(study: Study, day: Day) -> Results:
-    if study.monitor.importance or not ends_week(study, day.date):
+def rankings_needed(reference: Reference, day: Day) -> Iterator[type[_Basis]]:
+    """The scores stand in for a week, or a reference, whose labels rank nothing."""
+    if ends_week(reference, day.date) and not reference.monitor.importance:
+        if labelled := sum(scan.labelled_count for scan in day.last(WEEK)) >= FEWEST_ROWS:
+            yield ByLabels
+        if not (labelled and reference[ByLabels].ranking):
+            yield ByScores
+
+
+def examine_importance(reference: Reference, day: Day) -> Results:
+    if reference.monitor.importance or not ends_week(reference, day.date):
         return Results()
     sample = reduce(Sample.merge, (scan.sample.at_most(MOST_ROWS) for scan in day.last(WEEK)))
+    needed = list(rankings_needed(reference, day))
     for basis in (ByLabels, ByScores):
-        ranking, count = basis.rank(study, getattr(sample, basis.sample))
+        ranking, count = basis.rank(reference, getattr(sample, basis.sample))
         if ranking:
-            return standings(ranking, study.lesson(basis).ranking, {"basis": basis.label, "row_count": count})
+            before = reference[basis].ranking if basis in needed else None
+            return rank_changes(ranking, before, {"basis": basis.label, "row_count": count})
     thin = f"the week has fewer than {FEWEST_ROWS} scored rows"
-    return unranked(study.monitor.feature_names, thin if count < FEWEST_ROWS else "no feature moves the score")
+    return unranked(reference.monitor.feature_names, thin if count < FEWEST_ROWS else "no feature moves the score")

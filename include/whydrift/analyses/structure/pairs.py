@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from whydrift.analyses.structure.common import reference_periods, usual_figure
-from whydrift.analyses.study import Study
-from whydrift.findings import Row
+from whydrift.base.findings import Row
+from whydrift.reference.fitted import Reference
 from whydrift.tasks.intervals import Metric
 from whydrift.tasks.space import Space
 
@@ -15,9 +15,9 @@ WILDEST = 5  # standard deviations: a value beyond counts as this far
 FEWEST_VARYING_ROWS = 30
 
 
-def standardised(study: Study, space: Space, rows: pa.Table) -> np.ndarray:
+def standardised(reference: Reference, space: Space, rows: pa.Table) -> np.ndarray:
     """With NaN for null."""
-    values = space.points(study.monitor, rows, null=np.nan)
+    values = space.points(reference.monitor, rows, null=np.nan)
     return values.clip(-WILDEST, WILDEST, out=values)
 
 
@@ -81,24 +81,26 @@ class Pair:
             "row_count": len(self.both),
         }
 
-    def is_unusual(self, study: Study, weekday: int, least: float, beyond_chance: float, beyond_usual: float) -> bool:
+    def is_unusual(
+        self, reference: Reference, weekday: int, least: float, beyond_chance: float, beyond_usual: float
+    ) -> bool:
         """Whether it changed by `least`, and by these numbers of sampling errors and of ordinary spreads.
 
         Few pairs get past the first test, so the reference's periods are measured only when they are needed.
         """
         if self.change < least or (self.both != np.median(self.both, axis=0)).sum(axis=0).min() < FEWEST_VARYING_ROWS:
             return False
-        values = standardised(study, self.space, study.reference.scan.sample.rows)
+        values = standardised(reference, self.space, reference.scan.sample.rows)
         known = ~np.isnan(values[:, 0] + values[:, 1])
         variance = _correlation(values[known])[1]
         sampling = max(variance, self.variance) * (1 / len(self.both) + 1 / known.sum())
         if self.change < beyond_chance * np.sqrt(sampling):
             return False
-        periods, (x, y) = reference_periods(study), np.where(known, values.T, 0)
+        periods, (x, y) = reference_periods(reference), np.where(known, values.T, 0)
         counts = periods.sums(known)
         by_period = _pearson(counts, *map(periods.sums, (x, y, x * x, y * y, x * y)))
         usual = usual_figure(periods, by_period, variance / counts.clip(1), self.reference_value)
         return (
             abs(self.value - usual.centres[weekday]) >= least
-            and abs(usual.surprise(self.value, sampling, weekday)) > beyond_usual
+            and abs(usual.z_score(self.value, sampling, weekday)) > beyond_usual
         )

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from whydrift.analyses.analysis import Day
 from whydrift.analyses.structure.common import (
     MOST_NAMED,
     earlier_scans,
@@ -15,9 +16,9 @@ from whydrift.analyses.structure.common import (
     reference_periods,
     suspects_of,
 )
-from whydrift.analyses.structure.components import PERIOD_ROWS, Comparison, UsualFactors, not_compared
-from whydrift.analyses.study import FEWEST_ROWS, Day, Study
-from whydrift.findings import Finding, Results
+from whydrift.analyses.structure.components import PERIOD_ROWS, FactorBaseline, FactorComparison, not_compared
+from whydrift.base.findings import Finding, Results
+from whydrift.reference.fitted import FEWEST_ROWS, Reference
 from whydrift.scan import Scan
 from whydrift.tasks.factors import Factors
 from whydrift.tasks.projection import Projection
@@ -26,46 +27,48 @@ from whydrift.tasks.space import Space
 GRAVE_ANGLE, GRAVE_ERROR_RATIO = np.radians(25), 1.5  # from here a lasting change asks for retraining
 
 
-def _factors(study: Study) -> Factors:
-    assert isinstance(study.task, Projection)
-    return study.task.factors(study.reference.plan.fitted)
+def _factors(reference: Reference) -> Factors:
+    assert isinstance(reference.task, Projection)
+    return reference.task.factors(reference.plan.fitted)
 
 
-def _points(study: Study, scan: Scan, most: int | None = PERIOD_ROWS) -> np.ndarray:
-    return Space.of(study.reference.plan.fitted).points(study.monitor, scan.sample.rows[:most])
+def _points(reference: Reference, scan: Scan, most: int | None = PERIOD_ROWS) -> np.ndarray:
+    return Space.of(reference.plan.fitted).points(reference.monitor, scan.sample.rows[:most])
 
 
 @dataclass(frozen=True)
-class UsualProjection:
+class ProjectionBaseline:
     name: ClassVar[str] = "projection/1"
-    usual: UsualFactors
+    usual: FactorBaseline
 
     @classmethod
-    def learn(cls, study: Study) -> "UsualProjection":
-        scan = study.reference.scan
-        points = _points(study, scan, None)
-        return cls(UsualFactors.of(_factors(study), points, reference_periods(study), scan.segments[0].outcome))
+    def fit(cls, reference: Reference) -> "ProjectionBaseline":
+        scan = reference.scan
+        points = _points(reference, scan, None)
+        return cls(
+            FactorBaseline.of(_factors(reference), points, reference_periods(reference), scan.segments[0].totals)
+        )
 
 
-def examine_projection(study: Study, day: Day) -> Results:
-    method, days = study.monitor.projection.method, study.pooled_days
+def examine_projection(reference: Reference, day: Day) -> Results:
+    method, days = reference.monitor.projection.method, reference.pooled_days
     if (scan := day.pooled(days)).row_count < FEWEST_ROWS:
         return Results(not_compared(method, f"fewer than {FEWEST_ROWS} rows"))
-    comparison = Comparison(
-        Space.of(study.reference.plan.fitted),
-        _factors(study),
-        study.lesson(UsualProjection).usual,
-        _points(study, scan),
-        scan.segments[0].outcome,
+    comparison = FactorComparison(
+        Space.of(reference.plan.fitted),
+        _factors(reference),
+        reference[ProjectionBaseline].usual,
+        _points(reference, scan),
+        scan.segments[0].totals,
         day.date.weekday(),
     )
     before, previous = earlier_scans(day, days, 2 * days - 1), None
     if sum(each.row_count for each in before) >= FEWEST_ROWS:
-        previous = _points(study, reduce(Scan.merge, before))
+        previous = _points(reference, reduce(Scan.merge, before))
     return Results(comparison.tables(method, previous), _findings(comparison))
 
 
-def _findings(comparison: Comparison) -> list[Finding]:
+def _findings(comparison: FactorComparison) -> list[Finding]:
     space, rotated, angles = comparison.space, comparison.rotated, comparison.angles
     if not (rotated or comparison.error_rose):
         return []

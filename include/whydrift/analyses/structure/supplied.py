@@ -5,8 +5,8 @@ from datetime import date
 
 import numpy as np
 
-from whydrift.analyses.structure.standings import Ranking, standings
-from whydrift.findings import Results
+from whydrift.analyses.structure.rank_changes import Ranking, rank_changes
+from whydrift.base.findings import Results
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Supplied:
 def rank_supplied(now: Supplied, before: Supplied | None) -> Results:
     names = tuple(now.figures | (before.figures if before else {}))
     basis = "coefficients" if now.has_errors else "supplied"
-    results = standings(now.ranking(names), before.ranking(names) if before else None, {"basis": basis})
+    results = rank_changes(now.ranking(names), before.ranking(names) if before else None, {"basis": basis})
     for row in results.tables["feature_importance"] if now.has_errors else ():
         row |= zip(("coefficient", "standard_error"), now.figures.get(row["feature"], ()), strict=False)
     return results

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whydrift.analyses.phrases import percent
 from whydrift.analyses.structure.clusters.cohesion import partedness
 from whydrift.analyses.structure.clusters.matching import Matching, match, radius
 from whydrift.analyses.structure.clusters.partition import Partition
 from whydrift.analyses.structure.clusters.reference import ReferenceClusters, beyond_chance
-from whydrift.analyses.structure.common import MOST_NAMED, SURPRISE, in_words, leading, names_of, suspects_of
-from whydrift.analyses.usual import Usual
-from whydrift.caching import cached_property
-from whydrift.findings import Finding, Suspect
+from whydrift.analyses.structure.common import MOST_NAMED, Z_LIMIT, in_words, leading, names_of, suspects_of
+from whydrift.base.caching import cached_property
+from whydrift.base.findings import Finding, Suspect
+from whydrift.base.phrases import percent
+from whydrift.reference.baseline import Baseline
 from whydrift.tasks.clustering import Clusters
 from whydrift.tasks.space import Space
 
@@ -31,7 +31,7 @@ RESIZED = ("grew", "shrank")
 
 
 @dataclass(frozen=True)
-class Change:
+class ClusterChange:
     kind: str
     sentence: str
     now: tuple[int, ...] = ()  # positions among the period's clusters
@@ -63,23 +63,23 @@ class Judgement:
         return self.period.remoteness(radius(self._before))
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[ClusterChange]:
         found = [*self._new(), *self._lost()]
         told = {position for change in found for position in change.now}
         pairs = [pair for pair in self.matching.partners.items() if pair[0] not in told]
         return found + [change for pair in pairs if (change := self._reshaped(*pair) or self._resized(*pair))]
 
-    def _share_surprise(self, usual: Usual, share: float) -> float:
+    def _share_z_score(self, usual: Baseline, share: float) -> float:
         likelier = max(p * (1 - p) for p in (share, usual.centres[self.weekday]))
-        return usual.surprise(share, likelier / self.period.id_count, self.weekday)
+        return usual.z_score(share, likelier / self.period.id_count, self.weekday)
 
     def _along(self, parts: np.ndarray) -> str:
         return f", mostly in {in_words(names)}" if (names := names_of(self.space, leading(parts))) else ""
 
-    def _new(self) -> Iterator[Change]:
+    def _new(self) -> Iterator[ClusterChange]:
         now, before, matching = self._now, self._before, self.matching
         new = [position for position in range(len(now)) if position not in matching.partners]
-        unusual = self._share_surprise(self.reference.novelty, float(now.shares[new].sum())) > SURPRISE
+        unusual = self._share_z_score(self.reference.novelty, float(now.shares[new].sum())) > Z_LIMIT
         partner_of = {j: i for i, j in matching.partners.items()}
         for position in new:
             name, size, centroid = now.names[position], f"{now.shares[position]:.0%} of rows", now.centroids[position]
@@ -88,31 +88,31 @@ class Judgement:
             if whole in partner_of and (news or self._reshaped(partner_of[whole], whole)):
                 parts = (centroid - now.centroids[partner_of[whole]]) ** 2
                 sentence = f"Cluster {before.names[whole]} split{self._along(parts)}: {size} are now cluster {name}."
-                yield Change("split", sentence, (position, partner_of[whole]), (whole,), parts)
+                yield ClusterChange("split", sentence, (position, partner_of[whole]), (whole,), parts)
             elif news:
                 parts = min((centroid - before.centroids) ** 2, key=np.sum)
                 sentence = f"Cluster {name} appeared with {size}, apart from the nearest{self._along(parts)}."
-                yield Change("appeared", sentence, (position,), (), parts)
+                yield ClusterChange("appeared", sentence, (position,), (), parts)
 
-    def _lost(self) -> Iterator[Change]:
+    def _lost(self) -> Iterator[ClusterChange]:
         before, partners = self._before, self.matching.partners
         for position in sorted(set(range(len(before))) - set(partners.values())):
             usual, name = self.reference.usual[position].share, before.names[position]
             share, whole = usual.centres[self.weekday], self.matching.merged_into.get(position)
-            news = share >= LEAST_SHARE and self._share_surprise(usual, 0) < -SURPRISE
+            news = share >= LEAST_SHARE and self._share_z_score(usual, 0) < -Z_LIMIT
             if whole in partners and (news or self._reshaped(whole, partners[whole])):
                 other = partners[whole]
                 parts = (before.centroids[position] - before.centroids[other]) ** 2
                 sentence = f"Clusters {before.names[other]} and {name} merged; they lay apart{self._along(parts)}."
-                yield Change("merged", sentence, (whole,), (other, position), parts)
+                yield ClusterChange("merged", sentence, (whole,), (other, position), parts)
             elif news:
                 sentence = f"Cluster {name} vanished; it usually holds {share:.0%} of rows."
-                yield Change("vanished", sentence, (), (position,))
+                yield ClusterChange("vanished", sentence, (), (position,))
 
     def _is_sizeable(self, position: int) -> bool:
         return self._now.shares[position] >= LEAST_SHARE and self._now.counts[position] >= FEWEST_CLUSTER_ROWS
 
-    def _reshaped(self, i: int, j: int) -> Change | None:
+    def _reshaped(self, i: int, j: int) -> ClusterChange | None:
         now, before, rows = self._now, self._before, np.flatnonzero(self.period.positions == i)
         if not self._is_sizeable(i) or len(rows) < FEWEST_CLUSTER_ROWS:
             return None
@@ -120,14 +120,16 @@ class Judgement:
         moved, spread = self._moved(i, j, shift, points), self._spread(j, rows)
         subject, widening = f"Cluster {before.names[j]}", now.variances[i] - before.variances[j]
         if (moved or spread) and partedness(points) >= PARTED > self.reference.usual[j].partedness:
-            return Change("split", f"{subject} split in two under one id{self._along(widening)}.", (i,), (j,), widening)
+            return ClusterChange(
+                "split", f"{subject} split in two under one id{self._along(widening)}.", (i,), (j,), widening
+            )
         if moved:
             radii = np.linalg.norm(shift) / radius(before)
             sentence = f"{subject} moved by {radii:.1f} cluster radii{self._along(shift**2)}."
-            return Change("moved", sentence, (i,), (j,), shift**2)
+            return ClusterChange("moved", sentence, (i,), (j,), shift**2)
         if spread:
             figures = f"squared error per row is {now.variances[i].sum():.3g}, usually {before.variances[j].sum():.3g}"
-            return Change(
+            return ClusterChange(
                 "spread", f"{subject} spread out{self._along(widening)}: its {figures}.", (i,), (j,), widening
             )
         return None
@@ -139,27 +141,27 @@ class Judgement:
         if not usual or distance < radius(before) * min(LEAST_RADII, LEAST_DEVIATIONS / np.sqrt(len(shift))):
             return False
         along = np.var(points @ shift) / (shift @ shift) * scale  # larger where features move together
-        return usual.surprise(float(distance), float(max(sampling, along)), self.weekday) > SURPRISE
+        return usual.z_score(float(distance), float(max(sampling, along)), self.weekday) > Z_LIMIT
 
     def _spread(self, j: int, rows: np.ndarray) -> bool:
         usual, remoteness = self.reference.usual[j], self._remoteness[rows]
         if not usual.remoteness or remoteness.mean() - usual.remoteness.centres[self.weekday] < LEAST_SPREADING:
             return False
         sampling = max(remoteness.var(), usual.remoteness_variance) / len(rows)
-        return usual.remoteness.surprise(remoteness.mean(), sampling, self.weekday) > SURPRISE
+        return usual.remoteness.z_score(remoteness.mean(), sampling, self.weekday) > Z_LIMIT
 
-    def _resized(self, i: int, j: int) -> Change | None:
+    def _resized(self, i: int, j: int) -> ClusterChange | None:
         usual, share = self.reference.usual[j].share, self._now.shares[i]
         smaller, larger = sorted((share, centre := usual.centres[self.weekday]))
         if larger < max(LEAST_SHARE_RATIO * smaller, smaller + LEAST_SHARE_CHANGE):
             return None
-        if abs(self._share_surprise(usual, share)) <= SURPRISE:
+        if abs(self._share_z_score(usual, share)) <= Z_LIMIT:
             return None
         subject, sizes = f"Cluster {self._before.names[j]}", f"from {percent(centre)} to {percent(share)} of rows"
         if share < REMNANT * centre:
-            return Change("vanished", f"{subject} all but vanished, {sizes}.", (i,), (j,))
+            return ClusterChange("vanished", f"{subject} all but vanished, {sizes}.", (i,), (j,))
         kind = RESIZED[int(share < centre)]
-        return Change(kind, f"{subject} {kind} {sizes}.", (i,), (j,))
+        return ClusterChange(kind, f"{subject} {kind} {sizes}.", (i,), (j,))
 
     def findings(self, id_column: str) -> Iterator[Finding]:
         if self._ids_are_adrift():
@@ -182,7 +184,7 @@ class Judgement:
             )
         usual = self.reference.noise
         share, centre = self.period.outside[0] / self.period.id_count, usual.centres[self.weekday]
-        if share - centre >= LEAST_SHARE_CHANGE and self._share_surprise(usual, share) > SURPRISE:
+        if share - centre >= LEAST_SHARE_CHANGE and self._share_z_score(usual, share) > Z_LIMIT:
             summary = f"{share:.0%} of rows are noise, in no cluster; usually {centre:.0%} are."
             yield Finding("noise", "population", "lasting" if share - centre >= GRAVE_NOISE_RISE else "never", summary)
 

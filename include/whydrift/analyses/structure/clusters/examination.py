@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whydrift.analyses.analysis import Day
 from whydrift.analyses.drift import Psi, band
-from whydrift.analyses.structure.clusters.changes import Change, Judgement
+from whydrift.analyses.structure.clusters.changes import ClusterChange, Judgement
 from whydrift.analyses.structure.clusters.cohesion import Measured, mean_silhouette, silhouettes, stability
 from whydrift.analyses.structure.clusters.matching import match, radius
 from whydrift.analyses.structure.clusters.partition import Partition, pool
 from whydrift.analyses.structure.clusters.reference import ReferenceClusters
 from whydrift.analyses.structure.common import as_json, earlier_scans, leading, names_of
-from whydrift.analyses.study import FEWEST_ROWS, Day, Study
-from whydrift.caching import cached_property
-from whydrift.findings import Results, Row
+from whydrift.base.caching import cached_property
+from whydrift.base.findings import Results, Row
+from whydrift.reference.fitted import FEWEST_ROWS, Reference
 from whydrift.scan import Scan
 from whydrift.tasks.clustering import GOLD_METRICS, Clusters, gold_counts
 from whydrift.tasks.intervals import Metric
@@ -24,15 +25,19 @@ _DISTANCE_EDGES = np.array([0, 0.05, 0.1, 0.25, 0.5, 1, 2, np.inf])
 _EDGES = {"silhouette": np.arange(-10, 11) / 10, "stability": np.arange(11) / 10}
 
 
-def examine_clusters(study: Study, day: Day) -> Results:
-    days, reference, (id_column,) = study.pooled_days, study.lesson(ReferenceClusters), study.monitor.prediction_columns
+def examine_clusters(reference: Reference, day: Day) -> Results:
+    days, baseline, (id_column,) = (
+        reference.pooled_days,
+        reference[ReferenceClusters],
+        reference.monitor.prediction_columns,
+    )
 
     def partitions(least_age: int, most_age: int) -> list[Partition]:
-        return [Partition.of_scan(study, scan) for scan in earlier_scans(day, least_age, most_age)]
+        return [Partition.of_scan(reference, scan) for scan in earlier_scans(day, least_age, most_age)]
 
-    today = Partition.of_scan(study, day.scan)
+    today = Partition.of_scan(reference, day.scan)
     period, before = pool([today, *partitions(1, days - 1)])[0], partitions(days, 2 * days - 1)
-    judgement = Judgement(Space.of(study.reference.plan.fitted), reference, period, day.date.weekday())
+    judgement = Judgement(Space.of(reference.plan.fitted), baseline, period, day.date.weekday())
     judged = period.id_count >= FEWEST_ROWS
     described = _Description(
         judgement,
@@ -40,7 +45,7 @@ def examine_clusters(study: Study, day: Day) -> Results:
         today,
         pool(before)[0].clusters if before else None,
         silhouettes(today),
-        stability(today, study.monitor.stability),
+        stability(today, reference.monitor.stability),
     )
     tables = {
         "clusters": described.cluster_rows,
@@ -49,13 +54,13 @@ def examine_clusters(study: Study, day: Day) -> Results:
         "performance": list(described.performance_rows(day.scan)),
     }
     findings = list(judgement.findings(id_column)) if judged else []
-    return Results(tables | described.drift_tables(study, day.scan), findings, judged=judged)
+    return Results(tables | described.drift_tables(reference, day.scan), findings, judged=judged)
 
 
 @dataclass(frozen=True)
 class _Description:
     judgement: Judgement  # of the pooled period, whose first clusters are the day's own
-    changes: list[Change]
+    changes: list[ClusterChange]
     today: Partition
     previous: Clusters | None
     silhouettes: Measured
@@ -152,7 +157,7 @@ class _Description:
                 "reference_value": reference.pairwise[metric.name],
             }
         for segment in scan.segments:
-            count = sum(gold_counts(segment.outcome).values())
+            count = sum(gold_counts(segment.totals).values())
             yield from ({"segment": segment.name, "metric": name, "row_count": count} for name in GOLD_METRICS)
         if reference.renumbered:  # its tally added up unrelated clusters that shared an id
             matched = {"sse_per_row": reference.clusters.within.sum(), "cluster_count": len(reference.clusters)}
@@ -161,18 +166,18 @@ class _Description:
                     value = None if segment.conditions else matched.get(name)
                     yield {"segment": segment.name, "metric": name, "reference_value": value}
 
-    def drift_tables(self, study: Study, scan: Scan) -> dict[str, list[Row]]:
+    def drift_tables(self, reference: Reference, scan: Scan) -> dict[str, list[Row]]:
         """The PSI of the ids, over matched clusters."""
-        (column,), reference = study.monitor.prediction_columns, self.judgement.reference
+        (column,), baseline = reference.monitor.prediction_columns, self.judgement.reference
         about: Row = {"feature": column, "role": "prediction"}
         if scan.lacks(column):
             return {"feature_drift": [about | {"reason": "absent from the day"}]}
-        names, counts, partners = reference.clusters.names, self.today.clusters.counts, self._partners
+        names, counts, partners = baseline.clusters.names, self.today.clusters.counts, self._partners
         places = np.array([partners.get(position, len(names)) for position in range(len(counts))], int)
-        before = np.array([*reference.clusters.counts, 0, *reference.outside])
+        before = np.array([*baseline.clusters.counts, 0, *baseline.outside])
         after = np.array([*np.bincount(places, counts, len(names) + 1), *self.today.outside], np.int64)
         psi, labels = Psi.of(before, after), [*names, "(new)", "(noise)", "null"]
-        limits = study.monitor.settings_for(column).bands or study.monitor.bands
+        limits = reference.monitor.settings_for(column).bands or reference.monitor.bands
         bins = [
             {"feature": column, "position": p, "label": labels[p], "psi_part": float(psi.parts[p])}
             | {"reference_count": int(before[p]), "row_count": int(after[p])}

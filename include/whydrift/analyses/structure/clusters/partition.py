@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whydrift.analyses.structure.clusters.matching import match
-from whydrift.analyses.study import Study
+from whydrift.reference.fitted import Reference
 from whydrift.scan import Scan
 from whydrift.tasks.clustering import NO_ID, NOISE, Clustering, Clusters
 from whydrift.tasks.space import Space
@@ -22,13 +22,13 @@ class Partition:
     positions: np.ndarray  # of each sampled row's cluster, or NOISE, or NO_ID
 
     @classmethod
-    def of_scan(cls, study: Study, scan: Scan) -> "Partition":
-        assert isinstance(study.task, Clustering)
-        rows, outcome = scan.sample.rows, scan.segments[0].outcome
-        points = Space.of(study.reference.plan.fitted).points(study.monitor, rows)
-        clusters, (sampled, positions) = Clusters.of_outcome(outcome, points.shape[1]), study.task.memberships(rows)
+    def of_scan(cls, reference: Reference, scan: Scan) -> "Partition":
+        assert isinstance(reference.task, Clustering)
+        rows, totals = scan.sample.rows, scan.segments[0].totals
+        points = Space.of(reference.plan.fitted).points(reference.monitor, rows)
+        clusters, (sampled, positions) = Clusters.of_totals(totals, points.shape[1]), reference.task.memberships(rows)
         place = {name: position for position, name in enumerate(clusters.names)}
-        outside = np.array([outcome.count - clusters.counts.sum(), scan.row_count - outcome.count])
+        outside = np.array([totals.count - clusters.counts.sum(), scan.row_count - totals.count])
         return cls(clusters, outside, points, _moved(positions, [place[name] for name in sampled]))
 
     def part(self, rows: np.ndarray) -> "Partition":

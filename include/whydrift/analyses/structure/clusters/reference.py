@@ -5,14 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from whydrift.analyses.learning.design import days_of
 from whydrift.analyses.structure.clusters.cohesion import partedness, silhouettes, stability
 from whydrift.analyses.structure.clusters.matching import radius
 from whydrift.analyses.structure.clusters.partition import Partition, pool
 from whydrift.analyses.structure.common import reference_periods, usual_figure
-from whydrift.analyses.study import Study
-from whydrift.analyses.usual import FEWEST_PERIODS, Periods, Usual
-from whydrift.stored import Array
+from whydrift.base.stored import Array
+from whydrift.reference.baseline import FEWEST_PERIODS, Baseline, Periods
+from whydrift.reference.design import days_of
+from whydrift.reference.fitted import Reference
 from whydrift.tasks.clustering import NO_ID, NOISE, Clusters
 
 STEADY = 0.8  # the stability below which clusters that are found afresh each day are not expected to recur
@@ -24,10 +24,10 @@ def beyond_chance(shifts: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray
 
 
 @dataclass(frozen=True)
-class UsualCluster:
-    share: Usual
-    distance: Usual | None = None  # of a period's centroid; None for a cluster that was too seldom seen to tell
-    remoteness: Usual | None = None
+class ClusterBaseline:
+    share: Baseline
+    distance: Baseline | None = None  # of a period's centroid; None for a cluster that was too seldom seen to tell
+    remoteness: Baseline | None = None
     remoteness_variance: float = 0.0
     partedness: float = 0.0
 
@@ -38,9 +38,9 @@ class ReferenceClusters:
     clusters: Clusters
     outside: Array
     renumbered: bool
-    usual: tuple[UsualCluster, ...]
-    noise: Usual
-    novelty: Usual  # the share of a period's rows in clusters that no other period has
+    usual: tuple[ClusterBaseline, ...]
+    noise: Baseline
+    novelty: Baseline  # the share of a period's rows in clusters that no other period has
     pairwise: dict[str, float | None]
 
     @property
@@ -48,8 +48,8 @@ class ReferenceClusters:
         return self.renumbered and (self.pairwise["stability"] or 1) < STEADY
 
     @classmethod
-    def learn(cls, study: Study) -> "ReferenceClusters":
-        (whole, renumbered), periods = _partition(study), reference_periods(study)
+    def fit(cls, reference: Reference) -> "ReferenceClusters":
+        (whole, renumbered), periods = _partition(reference), reference_periods(reference)
         clusters, positions = whole.clusters, whole.positions
         by_period = [Clusters.of_points(clusters.names, positions[rows], whole.points[rows]) for rows in periods]
         counts = np.array([each.counts for each in by_period]).reshape(-1, len(clusters))
@@ -60,7 +60,7 @@ class ReferenceClusters:
             _usual(whole, periods, remoteness, p, distances[:, p], sampling[:, p]) for p in range(len(clusters))
         )
         passing = np.flatnonzero(((counts > 0).sum(axis=0) == 1) & (len(periods) >= FEWEST_PERIODS))
-        measured = silhouettes(whole), stability(whole, study.monitor.stability)
+        measured = silhouettes(whole), stability(whole, reference.monitor.stability)
         return cls(
             clusters,
             whole.outside,
@@ -72,10 +72,10 @@ class ReferenceClusters:
         )
 
 
-def _partition(study: Study) -> tuple[Partition, bool]:
+def _partition(reference: Reference) -> tuple[Partition, bool]:
     """Exact where the ids hold throughout the reference. Otherwise its sample is pooled day by day."""
-    scan = study.reference.scan
-    whole, days = Partition.of_scan(study, scan), days_of(scan.sample.rows)
+    scan = reference.scan
+    whole, days = Partition.of_scan(reference, scan), days_of(scan.sample.rows)
     by_day = sorted((np.flatnonzero(days == day) for day in np.unique(days)), key=len, reverse=True)
     pooled, renumbered = pool([whole.part(rows) for rows in by_day])
     if not renumbered:
@@ -85,7 +85,7 @@ def _partition(study: Study) -> tuple[Partition, bool]:
     return replace(pooled, points=whole.points, positions=positions), True
 
 
-def _usual_share(periods: Periods, rows: np.ndarray, among: np.ndarray) -> Usual:
+def _usual_share(periods: Periods, rows: np.ndarray, among: np.ndarray) -> Baseline:
     return periods.usual_mean(rows.astype(float), among if among.any() else None)
 
 
@@ -96,12 +96,12 @@ def _usual(
     position: int,
     distances: np.ndarray,
     sampling: np.ndarray,
-) -> UsualCluster:
+) -> ClusterBaseline:
     inside = whole.positions == position
     share = _usual_share(periods, inside, whole.positions >= 0)
     if not inside.any() or np.isfinite(distances).sum() < min(FEWEST_PERIODS, len(periods)):
-        return UsualCluster(share)
-    return UsualCluster(
+        return ClusterBaseline(share)
+    return ClusterBaseline(
         share,
         usual_figure(periods, distances, sampling, 0.0),
         periods.usual_mean(remoteness, inside),

@@ -1,0 +1,77 @@
+"""Whether outcomes still follow a feature as the scores do."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from whydrift.analyses.errors.error_model import beyond, curve_terms
+from whydrift.analyses.errors.loss import Errors
+from whydrift.analyses.inputs.impact import Impacts
+from whydrift.reference.fitted import Reference
+from whydrift.reference.surrogate import PermutationImportance
+
+MOST_FEATURES, DONORS, MOST_ROWS = 8, 4, 5_000
+HINT = 2.6  # the z-score from which a feature is worth the surrogate's time
+
+
+@dataclass(frozen=True)
+class SignalLoss:
+    """The residuals undo `lost` of what the feature adds to the scores: at 1 it carries no information any more."""
+
+    feature: str
+    lost: float
+    z_score: float
+    gain: float  # the squared error that this explains, for each row
+
+
+def residual_test(impacts: Impacts, errors: Errors, name: str) -> float:
+    """As a normal deviate: how surely the outcomes failed to follow the scores where the feature's drift took them."""
+    moved = impacts.displacement(name, impacts.probe(errors.cases.table))
+    return _deviate(-(moved * errors.residuals[: len(moved)]).sum(axis=1))
+
+
+def lost_signal(impacts: Impacts, errors: Errors, candidates: Collection[str]) -> SignalLoss | None:
+    """A bad join in a column that goes with no other leaves no trace in the inputs, but it leaves this one."""
+    importance = impacts.reference[PermutationImportance]
+    names = sorted(
+        (name for name in candidates if importance.by_feature[name]), key=lambda n: -importance.by_feature[n]
+    )
+    names = _hinted(impacts.reference, errors, names[:MOST_FEATURES])
+    if not names:
+        return None
+    probe, fades = impacts.probe(errors.cases.table, importance.surrogate, MOST_ROWS), []
+    rows = len(probe.matrix)
+    residuals, terms = errors.residuals[:rows], curve_terms(errors.expected.outcomes[:rows])
+    for name in names:
+        donors = [np.roll(probe.values(name), turn * rows // (DONORS + 1)) for turn in range(1, DONORS + 1)]
+        changes = np.array([-probe.change(name, values) for values in donors])
+        added = changes.mean(axis=0)
+        # Few donors make `added` noisy, which would water down the fit.
+        power = float((added**2).sum() - changes.var(axis=0, ddof=1).sum() / DONORS)
+        if power > 0 and (lost := float(-(added * residuals).sum() / power)) > 0:
+            z_score = _deviate(-(beyond(terms, added) * beyond(terms, residuals)).sum(axis=1))
+            fades.append(SignalLoss(name, lost, z_score, lost**2 * power / rows))
+    return max(fades, key=lambda fade: fade.gain, default=None)
+
+
+def _hinted(reference: Reference, errors: Errors, names: list[str]) -> list[str]:
+    """A quick look with no surrogate: those whose bins' mean scores the residuals tend to undo."""
+    scores, terms, hinted = errors.cases.scores, curve_terms(errors.expected.outcomes), []
+    rest = beyond(terms, errors.residuals)
+    for name in names:
+        positions = reference.plan.bins[name].positions(errors.cases.table, name)
+        means = np.array([np.bincount(positions, each) for each in scores.T]) / np.bincount(positions).clip(1)
+        if _deviate(-(beyond(terms, means.T[positions]) * rest).sum(axis=1)) > HINT:
+            hinted.append(name)
+    return hinted
+
+
+def is_made_up_for(errors: Errors, inside: np.ndarray) -> bool:
+    """Whether the outcomes that some rows lost turn up in the others: a bad join deals them anew, but loses none."""
+    lost, left = (np.linalg.norm(each.sum(axis=0)) for each in (errors.residuals[inside], errors.residuals))
+    return bool(lost - left > max(lost / 2, 2 * np.linalg.norm(errors.residuals)))
+
+
+def _deviate(terms: np.ndarray) -> float:
+    return float(terms.sum() / (np.sqrt((terms**2).sum()) or np.inf))

@@ -1,1 +1,0 @@
-"""Two sets of rows in memory, with no monitor file and no warehouse."""

@@ -1,0 +1,1 @@
+"""Decide: which explanations the measurements bear out, and how they are worded."""

@@ -1,0 +1,1 @@
+"""What people are told of incidents and failed runs, and its delivery."""

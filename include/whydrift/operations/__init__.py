@@ -1,1 +1,0 @@
-"""What follows a verdict: retraining requests, the tools that answer them, and notifications."""

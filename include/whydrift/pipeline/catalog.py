@@ -1,0 +1,54 @@
+"""Every analysis of a night."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import get_args
+
+from whydrift.analyses import structure
+from whydrift.analyses.analysis import Analysis, Day, Stage, always
+from whydrift.analyses.drift import measure_drift
+from whydrift.analyses.estimates import estimate_performance, usual_performance
+from whydrift.analyses.performance import ReferencePerformance, measure_performance
+from whydrift.analyses.statistics import ReferenceStatistics, summarise
+from whydrift.base.cores import serial_algebra
+from whydrift.base.findings import Results
+from whydrift.diagnosis.day import diagnose, diagnosis_needs
+from whydrift.reference.backtest import Backtest
+from whydrift.reference.fitted import Component, Reference
+from whydrift.tasks import Supervised
+
+ANALYSES = (
+    Analysis("psi", measure_drift),
+    Analysis("summary_statistics", summarise, always(ReferenceStatistics)),
+    Analysis("performance", measure_performance, always(ReferencePerformance)),
+    Analysis("performance", estimate_performance, always(Backtest), Supervised),
+    Analysis("performance", usual_performance, always(Backtest), Supervised),
+    Analysis("error_model", diagnose, diagnosis_needs, days_needed=lambda reference, day: reference.pooled_days),
+    *structure.ANALYSES,
+)
+
+
+def _for_task(reference: Reference, *stages: Stage) -> list[Analysis]:
+    """In the order of the stages, so that the DAG, which runs them apart, gives the same results."""
+    chosen = [analysis for analysis in ANALYSES if isinstance(reference.task, analysis.tasks)]
+    chosen = [analysis for analysis in chosen if not stages or analysis.stage in stages]
+    return sorted(chosen, key=lambda analysis: get_args(Stage).index(analysis.stage))
+
+
+def days_needed(reference: Reference, day: date) -> int:
+    """How many days, ending with this one, must be read to analyse it."""
+    return max(analysis.days_needed(reference, day) for analysis in _for_task(reference))
+
+
+def components_needed(reference: Reference, day: Day, *stages: Stage) -> Iterator[type[Component]]:
+    """For `Reference.provide`. One by one, since whether a component is needed can depend on an earlier one."""
+    for analysis in _for_task(reference, *stages) if day.scan.row_count else ():
+        yield from analysis.needs(reference, day)
+
+
+@serial_algebra
+def analyse(reference: Reference, day: Day, *stages: Stage) -> Results:
+    """Run the named stages, or all of them."""
+    if not day.scan.row_count:
+        return Results()
+    return Results.join(each.examine(reference, day) for each in _for_task(reference, *stages))

@@ -1,0 +1,56 @@
+"""A task's metrics for any subset of some rows, as arrays in the order of `metric_names`, with NaN for none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.reference.expectation import Expected
+from whydrift.reference.fitted import Reference
+from whydrift.scan.segments import WHOLE_RESOLUTION, SegmentTally, groups
+from whydrift.tasks import Totals
+from whydrift.tasks.base import Fitted
+from whydrift.tasks.estimable import Estimable
+from whydrift.tasks.intervals import Z
+
+WHOLE = "all"
+
+
+@dataclass(frozen=True)
+class Figures:
+    values: np.ndarray
+    units: np.ndarray  # a metric's standard error, times the root of the number of rows
+
+    @classmethod
+    def of(cls, task: Estimable, totals: Totals) -> "Figures":
+        values, lower, upper = np.array([(m.value, m.lower, m.upper) for m in task.metrics(totals)], float).T
+        # The longer arm, since the other may have been cut at a limit; and never so small that rounding shows.
+        units = np.maximum(values - lower, upper - values) / Z * np.sqrt(totals.count)
+        return cls(values, np.maximum(units, 1e-9 * np.abs(values) + 1e-150))
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """Scored rows, with what is expected of them."""
+
+    task: Estimable
+    fitted: Fitted
+    scores: np.ndarray
+    expected: Expected
+
+    def estimated(self, rows: np.ndarray) -> Figures:
+        parts = self.scores, self.expected.outcomes, self.expected.losses
+        scores, outcomes, losses = (part.take(rows, axis=0) for part in parts)
+        return Figures.of(self.task, self.task.tally_expected(scores, outcomes, losses, self.fitted))
+
+    def measured(self, rows: np.ndarray, labels: np.ndarray) -> Figures:
+        totals = self.task.tally_labelled(self.scores[rows], labels[rows], self.fitted, WHOLE_RESOLUTION)
+        return Figures.of(self.task, totals)
+
+
+def declared_segments(reference: Reference, table: pa.Table) -> Iterator[tuple[str, np.ndarray]]:
+    """Each one's name and rows."""
+    for grouping in reference.monitor.groupings:
+        for conditions, rows in groups(table, grouping, reference.plan):
+            yield SegmentTally(conditions, len(rows), Totals()).name, rows

@@ -1,0 +1,1 @@
+"""Requests for retraining, and the tools with which a job answers one."""

@@ -1,0 +1,105 @@
+"""What every reader is asked, and what it gives."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from whydrift.base.days import DayRange
+from whydrift.base.rows import Problem
+from whydrift.errors import WhydriftError
+from whydrift.sources.times import Clock
+
+BATCH_ROWS = 131_072
+BATCH_BYTES = 64 * 2**20
+
+
+def batch_rows(width: int) -> int:
+    return max(min(BATCH_ROWS, BATCH_BYTES // (8 * max(width, 1))), 1)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The days that are wanted. A reader may give other rows too, and must give those that have no readable time."""
+
+    clock: Clock
+    days: DayRange
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    names: tuple[str, ...] | None = None  # None asks for every column
+    window: Window | None = None
+    categorical: frozenset[str] = frozenset()  # worth reading as dictionaries
+    verbatim: frozenset[str] = frozenset()  # their padding is part of the value
+
+    def match(self, stored: Sequence[str]) -> dict[str, str]:
+        """The stored name of each wanted column that is present: the same name, or else one that differs in style."""
+        names = self.names if self.names is not None else [name for name in stored if name]
+        exact: dict[str, list[str]] = {name: [] for name in names}
+        similar: dict[str, list[str]] = {}
+        for name in stored:
+            (exact[name] if name in exact else similar.setdefault(_plain(name), [])).append(name)
+        matches = {name: exact[name] or similar.get(_plain(name), []) for name in names}
+        for name, found in matches.items():
+            if len(found) > 1:
+                raise WhydriftError(f"Several columns could be {name!r}: {found}. Rename all but one in the source.")
+        return {name: found[0] for name, found in matches.items() if found}
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Untyped rows, under the monitor's spelling of the column names."""
+
+    table: pa.Table
+    file_day: date | None = None  # the {day} in the path that they came from
+    problems: tuple[Problem, ...] = ()  # about rows that are not in the table
+    origin: str = "The source"  # for messages
+
+
+class Reader(Protocol):
+    def read(self, request: ReadRequest) -> Iterator[Batch]: ...
+
+    def count(self) -> int:
+        """The rows in the whole source."""
+        ...
+
+
+def first_rows(batches: Iterable[Batch], at_least: int | None) -> Iterator[Batch]:
+    """Whole batches until there are that many rows; with None, all of them."""
+    rows = 0
+    for batch in batches:
+        yield batch
+        rows += len(batch.table)
+        if at_least and rows >= at_least:
+            return
+
+
+def blank_table(rows: int) -> pa.Table:
+    """Rows with no columns: a file that holds no wanted column still has its rows counted."""
+    return pa.table({"": pa.nulls(rows)}).select([])
+
+
+def pick(table: pa.Table, names: dict[str, str]) -> pa.Table:
+    """The stored columns under their wanted names."""
+    columns = {name: table[stored] for name, stored in names.items()}
+    for name, column in columns.items():
+        if pa.types.is_string_view(column.type):  # Polars writes these, and Arrow cannot filter them
+            columns[name] = column.cast(pa.string())
+    return pa.table(columns) if columns else blank_table(len(table))
+
+
+def from_objects(values: Iterable[Any]) -> pa.Array:
+    """Python values as one array: of their own type where they share one, and otherwise of text."""
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        return pa.array([None if value is None else str(value) for value in values], pa.string())
