@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Cause = Literal["none", "data", "population", "concept", "unexplained"]
-Action = Literal["ok", "watch", "fix_data", "investigate", "retrain", "no_data"]
+Cause = Literal["none", "data", "model", "population", "concept", "unexplained"]
+Action = Literal["ok", "watch", "fix_data", "fix_model", "investigate", "retrain", "no_data"]
 Urgency = Literal["now", "lasting", "never"]
 Row = dict[str, Any]
 
-PAGES = frozenset({"fix_data", "investigate", "retrain"})
+PAGES = frozenset({"fix_data", "fix_model", "investigate", "retrain"})
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Finding:
     summary: str  # whole sentences, with the figures
     suspects: tuple[Suspect, ...] = ()
     from_labels: bool = False  # so that a day without labels says nothing of whether it has gone
+    days: int | None = None  # for which a `lasting` finding must last, where that is not the usual number
 
     @property
     def subject(self) -> str | None:

@@ -32,7 +32,7 @@ LEAST_RELIANCE = 0.01
 class Correlations:
     """Holds no factors where there is nothing to correlate."""
 
-    name: ClassVar[str] = "correlations/1"
+    name: ClassVar[str] = "correlations/2"
     needs: ClassVar = (PermutationImportance,)
     space: Space
     matrix: Array

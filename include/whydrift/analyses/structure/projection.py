@@ -38,7 +38,7 @@ def _points(reference: Reference, scan: Scan, most: int | None = PERIOD_ROWS) ->
 
 @dataclass(frozen=True)
 class ProjectionBaseline:
-    name: ClassVar[str] = "projection/1"
+    name: ClassVar[str] = "projection/2"
     usual: FactorBaseline
 
     @classmethod
