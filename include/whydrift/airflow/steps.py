@@ -1,4 +1,4 @@
-"""What the DAG's tasks do. Only a running task imports this, since it loads the numeric libraries."""
+"""The steps of a night, each handing its result to the next task. Only a running task imports this: it is heavy."""
 
 import logging
 from dataclasses import replace
@@ -12,11 +12,7 @@ from whydrift.analyses.analysis import Day, Stage
 from whydrift.base.days import DayRange
 from whydrift.base.findings import Results
 from whydrift.monitor import Monitor
-from whydrift.pipeline import stages
-from whydrift.pipeline.catalog import analyse, components_needed
-from whydrift.pipeline.night import revisit
-from whydrift.pipeline.references import References
-from whydrift.pipeline.tidying import drop_unused_samples
+from whydrift.pipeline.night import Night
 from whydrift.report.text.days import day_as_text
 from whydrift.warehouse import open_warehouse
 from whydrift.warehouse.history import read_verdicts
@@ -27,17 +23,16 @@ logger = logging.getLogger(__name__)
 class Steps:
     def __init__(self, monitor: Monitor, day: date, run: str) -> None:
         self.model, self.day, self.warehouse = monitor.name, day, open_warehouse()
-        self.references = References(monitor, self.warehouse)
-        self.reference = self.references.reference_on(day)
+        self.night = Night(monitor, self.warehouse, day)
         self.working = WorkingData(self.warehouse, monitor.name, run)
 
     def _key(self, part: str) -> str:
         # With the version, so that an edit or a rebaseline during the run cannot mix two references.
-        return f"{self.day}/{self.reference.version}/{part}"
+        return f"{self.day}/{self.night.reference.version}/{part}"
 
     def pull(self) -> None:
         self.working.clear()
-        (pulled,) = stages.pull(self.reference, [self.day])
+        pulled = self.night.pull()
         self.working.put(self._key("scan"), pulled)
         logger.info(
             "Pulled %s rows of %s, of which %s have labels.",
@@ -47,9 +42,7 @@ class Steps:
         )
 
     def analyse(self, stage: Stage) -> None:
-        pulled = self.working.get(self._key("scan"), Day)
-        self.references.provide(self.reference, components_needed(self.reference, pulled, stage))
-        results = analyse(self.reference, pulled, stage)
+        results = self.night.analyse(self.working.get(self._key("scan"), Day), stage)
         self.working.put(self._key(stage), _storable(results))
         for finding in results.findings:
             logger.info("Found: %s", finding.summary)
@@ -58,14 +51,11 @@ class Steps:
         """Returns the earlier days that were judged again."""
         pulled = self.working.get(self._key("scan"), Day)
         results = Results.join(self.working.get(self._key(stage), Results) for stage in get_args(Stage))
-        revisited = revisit(self.references, self.day) if nightly else []
-        stages.publish(self.warehouse, self.reference, [(pulled, results)])
+        revisited = self.night.publish(pulled, results, nightly)
         with self.warehouse.reading() as connection:
             for day in [*revisited, self.day]:
                 (verdict,) = read_verdicts(connection, self.model, DayRange(day, day))
                 logger.info("Verdict for %s:\n%s", day, day_as_text(connection, verdict))
-        if nightly:
-            drop_unused_samples(self.references, self.day)
         self.working.clear()
         return revisited
 
