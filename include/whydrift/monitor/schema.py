@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
 from whydrift.base.days import DayRange
 from whydrift.monitor import limits
+from whydrift.monitor.features import Features
 from whydrift.monitor.operations import OperationSettings
 from whydrift.monitor.section import Increasing, IsoDate, Name, Names, Section, listed, plain_key, suggestion
 from whydrift.monitor.source import Source
@@ -28,11 +29,6 @@ Grouping = Annotated[tuple[Name, ...], Field(min_length=1, max_length=limits.GRO
 SegmentColumns = Annotated[Annotated[Name, Tag("[one]")] | Annotated[Grouping, Tag("[many]")], _ONE_OR_MANY]
 Classes = Annotated[dict[Name, Name], Field(max_length=limits.CLASSES)]
 Prediction = Annotated[Annotated[Name, Tag("[plain]")] | Annotated[Classes, Tag("[keys]")], _SHAPE]
-
-
-class Features(Section):
-    numeric: Names = ()
-    categorical: Names = ()
 
 
 class _HasSource(Section):
@@ -233,9 +229,23 @@ class Monitor(OperationSettings, StructureSettings):
                 yield f"`columns.{name}.edges`: a categorical feature has no edges; remove them, or list it as numeric"
 
     @property
+    def stored_features(self) -> tuple[str, ...]:
+        """The features as the user lists them, and as the source holds them."""
+        return self.features.names if isinstance(self.features, Features) else self.features
+
+    @property
+    def encoded_features(self) -> tuple[str, ...]:
+        """The embeddings and texts."""
+        return self.features.embedding + self.features.text if isinstance(self.features, Features) else ()
+
+    @property
     def feature_names(self) -> tuple[str, ...]:
-        features = self.features
-        return features.numeric + features.categorical if isinstance(features, Features) else features
+        """The columns that are analysed as features: the stored ones, and the aspects of embeddings and texts."""
+        return (*self.stored_features, *self.features.aspects) if isinstance(self.features, Features) else self.features
+
+    def feature_of(self, column: str) -> str:
+        """The user's name for a column that is analysed."""
+        return self.features.aspects.get(column, column) if isinstance(self.features, Features) else column
 
     @property
     def prediction_columns(self) -> tuple[str, ...]:
@@ -255,7 +265,7 @@ class Monitor(OperationSettings, StructureSettings):
     def column_names(self) -> tuple[str, ...]:
         """Every column that the monitor names."""
         grouped = [name for columns in self.groupings for name in columns]
-        names = [*self.feature_names, *self.prediction_columns, *self.context, *grouped]
+        names = [*self.stored_features, *self.prediction_columns, *self.context, *grouped]
         return tuple(dict.fromkeys(filter(None, [*names, self.target, self.id, self.timestamp])))
 
     def settings_for(self, column: str) -> ColumnSettings:
