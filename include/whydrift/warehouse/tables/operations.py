@@ -1,4 +1,4 @@
-"""Retraining requests and notifications. Times are in UTC."""
+"""Retraining requests, notifications, acknowledgements and failed runs. Times are in UTC."""
 
 from datetime import UTC, datetime
 
@@ -28,7 +28,22 @@ notifications = Table(
     *columns(DateTime, "queued_at delivered_at"),
     *columns(Integer, "attempts"),
     *texts("last_error"),
+    *columns(Date, "incident_day"),
+    *texts("feature"),
 )
+acknowledgements = Table(
+    "acknowledgements",
+    metadata,
+    key("model"),
+    key("incident_day", Date),
+    key("number", Integer),
+    *texts("kind given_by note"),
+    *columns(Date, "until as_of"),
+    *columns(DateTime, "given_at"),
+    *columns(Date, "ended_day"),
+    *texts("ended_because"),
+)
+failures = daily("failures", *texts("kind cause file"), *columns(DateTime, "failed_at cleared_at"), written_by=None)
 
 
 def now() -> datetime:

@@ -1,0 +1,43 @@
+"""Add columns and tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.add_column("notifications", sa.Column("incident_day", sa.Date(), nullable=True))
+    op.add_column("notifications", sa.Column("feature", sa.Text(), nullable=True))
+    # A model had one incident at a time, so a message was about the latest.
+    op.execute(
+        "UPDATE notifications SET incident_day = (SELECT max(day) FROM incidents "
+        "WHERE incidents.model = notifications.model AND incidents.day <= notifications.day) WHERE kind <> 'failed'"
+    )
+    op.create_table(
+        "acknowledgements",
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("incident_day", sa.Date(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=True),
+        sa.Column("given_by", sa.Text(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("until", sa.Date(), nullable=True),
+        sa.Column("as_of", sa.Date(), nullable=True),
+        sa.Column("given_at", sa.DateTime(), nullable=True),
+        sa.Column("ended_day", sa.Date(), nullable=True),
+        sa.Column("ended_because", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("model", "incident_day", "number", name=op.f("pk_acknowledgements")),
+    )
+    op.create_table(
+        "failures",
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=True),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("file", sa.Text(), nullable=True),
+        sa.Column("failed_at", sa.DateTime(), nullable=True),
+        sa.Column("cleared_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("model", "day", name=op.f("pk_failures")),
+    )
