@@ -13,6 +13,8 @@ import pyarrow as pa
 
 DAY = "__day__"  # date32: the row's day in the monitor's time zone; null in a source with no times
 STAMP = "__stamp__"  # uint64, from the row's time and id: it tells apart rows whose other values are equal
+QUERY = "__query__"  # float64, among a ranker's derived columns: the rows of one query share it
+_SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
 
@@ -21,14 +23,15 @@ class Column:
     """How to read one column. A value that does not fit becomes null, and is counted as a `Problem`.
 
     `probability` is a number from 0 to 1. `binary` is a label read as 1 or 0; its one choice, if any, is the
-    positive value. `class` is a label read as its position among the choices.
+    positive value. `class` is a label read as its position among the choices. `identifier` is read as a whole number
+    that equal values share, so that none of their text is kept.
     """
 
-    kind: Literal["numeric", "categorical", "probability", "binary", "class"]
+    kind: Literal["numeric", "categorical", "probability", "binary", "class", "identifier"]
     choices: tuple[str, ...] = ()
 
 
-NUMERIC, CATEGORICAL = Column("numeric"), Column("categorical")
+NUMERIC, CATEGORICAL, IDENTIFIER = Column("numeric"), Column("categorical"), Column("identifier")
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,26 @@ def hash_text(text: pa.Array) -> np.ndarray:
         longer = left > 8
         rows, starts, left = rows[longer], starts[longer] + 8, left[longer] - 8
     return keys
+
+
+def row_hashes(table: pa.Table) -> np.ndarray:
+    """From all of each row's values, whatever batch or format held them."""
+    hashes = numbers(table, STAMP) + table[DAY].cast(pa.int32()).fill_null(0).to_numpy().astype(np.uint64)
+    bits = np.empty_like(hashes)
+    floats = bits.view(float)
+    for name in sorted(set(table.column_names) - {DAY, STAMP}):
+        if is_categorical(table, name):
+            codes, names = categories(table, name)
+            np.append(hash_text(names), _SPREAD).take(codes, out=bits, mode="clip")
+        else:
+            # Zero and NaN each have two signs, and not every format keeps them.
+            np.add(numbers(table, name), 0.0, out=floats)
+            if np.isnan(floats.min(initial=0)):
+                floats[np.isnan(floats)] = np.nan
+        hashes ^= bits
+        hashes *= _SPREAD
+        hashes ^= np.right_shift(hashes, _HALF, out=bits)
+    return mix(hashes)
 
 
 def label_digest(table: pa.Table, target: str) -> int:

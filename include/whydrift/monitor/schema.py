@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
+from itertools import chain
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -20,7 +21,8 @@ from whydrift.monitor.structure import StructureSettings
 _SHAPE = Discriminator(lambda value: "[keys]" if isinstance(value, dict | Section) else "[plain]")
 _ONE_OR_MANY = Discriminator(lambda value: "[many]" if isinstance(value, list | tuple) else "[one]")
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-_KEPT_NAME = re.compile(r"__(day|stamp|time)__")
+_KEPT_NAME = re.compile(r"__(day|stamp|time|query)__")
+_ONLY_FOR = {"query": ("ranking",), "position": ("ranking",)}
 
 Bins = Annotated[int, Field(ge=2, le=limits.BINS)]
 Band = Annotated[float, Field(gt=0)]
@@ -134,6 +136,8 @@ class Monitor(OperationSettings, StructureSettings):
     prediction: Prediction | None = None
     target: Name | None = None
     positive: Name | None = None
+    query: Name | None = None
+    position: Name | None = None
     threshold: float = Field(0.5, gt=0, lt=1)
     features: Annotated[Annotated[Features, Tag("[keys]")] | Annotated[Names, Tag("[plain]")], _SHAPE]
     reference: ReferenceSettings
@@ -189,10 +193,15 @@ class Monitor(OperationSettings, StructureSettings):
                 yield "`prediction`: give each class a probability column of its own, such as {cat: p_cat, dog: p_dog}"
         elif classes is not None:
             yield f"`prediction`: name one column for a {self.task} task, or set `task: multiclass`"
-        elif not self.prediction and self.task != "projection":
+        elif not self.prediction_columns and self.task != "projection":
             yield "`prediction`: this is required; name the column that holds the model's output"
         if self.positive is not None and self.task != "binary":
             yield "`positive`: only a binary task has a positive class; remove the key"
+        for key, tasks in _ONLY_FOR.items():
+            if getattr(self, key) and self.task not in tasks:
+                yield f"`{key}`: a {self.task} task has no use for it; remove the key, or set `task: {tasks[0]}`"
+        if self.task == "ranking" and not self.query:
+            yield "`query`: this is required; name the column that the items of one search or list share"
         if self.target in self.prediction_columns:
             yield "`target`: this is the prediction's column; name the column that holds the true outcome"
         if self.labels.source and not (self.id and self.target):
@@ -218,6 +227,8 @@ class Monitor(OperationSettings, StructureSettings):
             yield from (f"`{key}`: `{name}` is listed twice; remove one" for name, n in Counter(names).items() if n > 1)
         for name in filter(_KEPT_NAME.fullmatch, self.column_names):
             yield f"`{name}`: whydrift uses this column name itself; rename the column"
+        if self.query in (*self.feature_names, *self.context, *chain(*self.groupings), *self.prediction_columns):
+            yield f"`query`: `{self.query}` only tells one list from another; remove it from the other keys"
         known = dict.fromkeys(self.column_names)
         muted = [("mute", mute.feature) for mute in self.mute if mute.feature]
         for key, name in [("columns", name) for name in self.columns] + muted:
@@ -249,9 +260,9 @@ class Monitor(OperationSettings, StructureSettings):
 
     @property
     def prediction_columns(self) -> tuple[str, ...]:
-        if isinstance(self.prediction, dict):
-            return tuple(self.prediction.values())
-        return (self.prediction,) if self.prediction else ()
+        """All that the model gave, or that was made of it."""
+        outputs = self.prediction.values() if isinstance(self.prediction, dict) else [self.prediction]
+        return tuple(dict.fromkeys(filter(None, [*outputs, self.position])))
 
     @property
     def groupings(self) -> tuple[tuple[str, ...], ...]:
@@ -266,7 +277,7 @@ class Monitor(OperationSettings, StructureSettings):
         """Every column that the monitor names."""
         grouped = [name for columns in self.groupings for name in columns]
         names = [*self.stored_features, *self.prediction_columns, *self.context, *grouped]
-        return tuple(dict.fromkeys(filter(None, [*names, self.target, self.id, self.timestamp])))
+        return tuple(dict.fromkeys(filter(None, [*names, self.target, self.query, self.id, self.timestamp])))
 
     def settings_for(self, column: str) -> ColumnSettings:
         return self.columns.get(column, ColumnSettings())

@@ -13,13 +13,12 @@ from whydrift.base.days import DayRange
 from whydrift.base.rows import CATEGORICAL, NUMERIC, Column, Rows, fingerprint
 from whydrift.monitor import Monitor, Source
 from whydrift.monitor.schema import Features
+from whydrift.pipeline.regrouping import Decoded, whole_queries
 from whydrift.scan import Plan, Scan, merge_scans, scan_rows
 from whydrift.sources import Feed, open_log
-from whydrift.sources.batches import Batch
 from whydrift.sources.feed import decoder_for
 from whydrift.tasks import Task, task_of
 
-Decoded = Mapping[date | None, Rows]
 Scans = dict[date | None, Scan]
 Boosts = Mapping[date | None, np.ndarray]
 
@@ -47,13 +46,15 @@ def scan_feed(feed: Feed, task: Task, plan: Plan, sample_size: int, by_day: bool
     def read(scan: Callable[[Decoded], Scans]) -> Scans:
         begun: set[date | None] = set()
 
-        def part(batch: Batch) -> Scans:
+        def part(decoded: Decoded) -> Scans:
             # The merge settles a day's first scan, and the thread that merges must also read. So it is done here.
-            scans = {day: each if day in begun else each.settled() for day, each in scan(feed.decode(batch)).items()}
+            scans = {day: each if day in begun else each.settled() for day, each in scan(decoded).items()}
             begun.update(scans)
             return scans
 
-        return merge_scans(in_threads(part, feed.batches()))
+        if (query := task.monitor.query) in plan.columns:
+            return merge_scans(in_threads(part, whole_queries(in_threads(feed.decode, feed.batches()), query)))
+        return merge_scans(in_threads(lambda batch: part(feed.decode(batch)), feed.batches()))
 
     scans = _fairly(read, task, plan, sample_size, by_day)
     pa.default_memory_pool().release_unused()  # Arrow would keep the batches' memory, which the analyses cannot use

@@ -1,6 +1,7 @@
 """The scan on Spark's executors. They run the local engine's own readers and scan, and only the scans come back.
 
-Labels from a source of their own are joined in Spark, so that each share of the log meets only its own.
+Labels from a source of their own are joined in Spark, so that each share of the log meets only its own. A ranker's
+rows are shuffled before the scan, so that each query is in one place.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -11,9 +12,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from whydrift.base.rows import Rows, merge_problems, whole
+from whydrift.base.rows import merge_problems, whole
 from whydrift.base.stored import from_bytes, to_bytes
 from whydrift.monitor import Monitor, Source
+from whydrift.pipeline.regrouping import Decoded, collect, deal
 from whydrift.scan import Scan, merge_scans
 from whydrift.sources import Decoder, Feed
 from whydrift.sources.batches import Reader, ReadRequest, batch_rows
@@ -29,6 +31,7 @@ from whydrift.sources.values import to_text
 Scans = dict[date | None, Scan]
 Batches = Iterable[pa.RecordBatch]
 _SCANS = "day date, part int, scan binary"
+_QUERY_PARTS = 512
 _FAN_IN = 32  # scans are merged in two rounds, the first of this many parts
 
 
@@ -38,26 +41,46 @@ class _Job:
 
     monitor: Monitor
     decode: Decoder
-    scan: Callable[[dict[date | None, Rows]], Scans]
+    scan: Callable[[Decoded], Scans]
     joins_labels: bool
 
     @property
     def label_columns(self) -> list[str]:
         return list(filter(None, (self.monitor.id, self.monitor.target, self.monitor.labels.timestamp)))
 
-    def scan_share(self, reader: Reader, labels: pa.ChunkedArray | None) -> Iterator[Scans]:
+    def read(self, reader: Reader, labels: pa.ChunkedArray | None) -> Iterator[Decoded]:
         """`labels` holds lists of the share's label rows."""
         decode = self.decode
         if labels is not None:
             rows = pa.Table.from_struct_array(labels.combine_chunks().flatten()).rename_columns(self.label_columns)
             target = decode.columns[self.monitor.target or ""]
             decode = replace(decode, labels=index_labels(self.monitor, FrameReader(rows), target))
-        return (self.scan(decode(batch)) for batch in Feed(reader, decode, whole=False).batches())
+        return map(decode, Feed(reader, decode, whole=False).batches())
+
+    def scans(self, shares: DataFrame, read: Callable[[Batches], Iterable[Decoded]]) -> DataFrame:
+        """`read` gives the typed rows of one partition."""
+        if (query := self.monitor.query) not in self.decode.columns:
+            return shares.mapInArrow(lambda batches: self._scan(read(batches)), _SCANS)
+
+        def dealt(batches: Batches) -> Iterator[pa.RecordBatch]:
+            for decoded in read(batches):
+                for part, rows in deal(decoded, query, _QUERY_PARTS):
+                    yield pa.record_batch({"part": [part], "rows": [rows]})
+
+        def collected(batches: Batches) -> Iterator[Decoded]:
+            return collect((row["part"], row["rows"]) for batch in batches for row in batch.to_pylist())
+
+        parts = shares.mapInArrow(dealt, "part long, rows binary").repartition("part").sortWithinPartitions("part")
+        return parts.mapInArrow(lambda batches: self._scan(collected(batches)), _SCANS)
+
+    def _scan(self, rows: Iterable[Decoded]) -> Iterator[pa.RecordBatch]:
+        from pyspark import TaskContext
+
+        task = TaskContext.get()
+        return _pack(merge_scans(map(self.scan, rows)), task.partitionId() if task else 0)
 
 
-def scan_in_spark(
-    monitor: Monitor, decode: Decoder, source: Source | None, scan: Callable[[dict[date | None, Rows]], Scans]
-) -> Scans:
+def scan_in_spark(monitor: Monitor, decode: Decoder, source: Source | None, scan: Callable[[Decoded], Scans]) -> Scans:
     """A source other than the monitor's own holds its own labels."""
     job = _Job(monitor, decode, scan, not source and bool(monitor.labels.source) and monitor.target in decode.columns)
     log = source or monitor.source
@@ -83,14 +106,13 @@ def _scan_files(job: _Job, log: Source) -> DataFrame:
         found = keys.join(_labels(job), "key").drop("key")
         shares = shares.unionByName(found, allowMissingColumns=True).repartitionById(len(readers), "share")
 
-    def scan(batches: Batches) -> Iterator[pa.RecordBatch]:
+    def read(batches: Batches) -> Iterator[Decoded]:
         if given := list(batches):
             rows = pa.Table.from_batches(given)
             labels = rows["labels"] if "labels" in rows.column_names else None
-            share = rows["share"][0].as_py()
-            yield from _pack(merge_scans(job.scan_share(readers[share], labels)), share)
+            yield from job.read(readers[rows["share"][0].as_py()], labels)
 
-    return shares.mapInArrow(scan, _SCANS)
+    return job.scans(shares, read)
 
 
 def _scan_table(job: _Job, log: Source) -> DataFrame:
@@ -100,18 +122,12 @@ def _scan_table(job: _Job, log: Source) -> DataFrame:
         key = key_of(f"c{names.index(job.monitor.id)}") if job.monitor.id in names else f.lit(0)
         rows = rows.withColumn("key", key).join(_labels(job), "key", "left").drop("key")
 
-    def scan(batches: Batches) -> Iterator[pa.RecordBatch]:
-        from pyspark import TaskContext
+    def read(batches: Batches) -> Iterator[Decoded]:
+        for table in _gathered(batches):
+            reader = FrameReader(table.select(range(len(names))).rename_columns(names))
+            yield from job.read(reader, table["labels"] if job.joins_labels else None)
 
-        def parts() -> Iterator[Scans]:
-            for table in _gathered(batches):
-                reader = FrameReader(table.select(range(len(names))).rename_columns(names))
-                yield from job.scan_share(reader, table["labels"] if job.joins_labels else None)
-
-        task = TaskContext.get()
-        yield from _pack(merge_scans(parts()), task.partitionId() if task else 0)
-
-    return rows.mapInArrow(scan, _SCANS)
+    return job.scans(rows, read)
 
 
 def _labels(job: _Job) -> DataFrame:

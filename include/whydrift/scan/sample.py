@@ -6,6 +6,8 @@ own, since they may be few. Identical rows share a key, so they are kept once, w
 That is fair unless a few rows repeat far more than the rest: such a row would either be missed or swamp the sample.
 A count of rows by hash bucket shows when that is so. The rows are then read again with boosts, which lower the keys
 in the crowded buckets, and each kept row is weighted by its number over its chance (Horvitz and Thompson, 1952).
+
+Where rows belong to queries, the high bits of the key come from the query, so queries are kept or dropped whole.
 """
 
 from dataclasses import dataclass, replace
@@ -15,38 +17,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.base.caching import cached_property
-from whydrift.base.rows import DAY, STAMP, categories, hash_text, is_categorical, mix, numbers, whole
+from whydrift.base.rows import QUERY, STAMP, mix, numbers, row_hashes, whole
 from whydrift.base.stored import Array, Table
 
 KEY = "__key__"
 BUCKETS = 2**15
 _CROWDED_SHARE = 0.01  # of the rows: from here on, repeats are worth a second reading
 _NO_LIMIT = 2**64 - 1
-_SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
+_QUERY_SHIFT = np.uint64(24)  # the bits below it tell apart the rows of one query
 
 
-def _hashes(table: pa.Table) -> np.ndarray:
-    hashes = numbers(table, STAMP) + table[DAY].cast(pa.int32()).fill_null(0).to_numpy().astype(np.uint64)
-    bits = np.empty_like(hashes)
-    floats = bits.view(float)
-    for name in sorted(set(table.column_names) - {DAY, STAMP}):
-        if is_categorical(table, name):
-            codes, names = categories(table, name)
-            np.append(hash_text(names), _SPREAD).take(codes, out=bits, mode="clip")
-        else:
-            # Zero and NaN each have two signs, and not every format keeps them.
-            np.add(numbers(table, name), 0.0, out=floats)
-            if np.isnan(floats.min(initial=0)):
-                floats[np.isnan(floats)] = np.nan
-        hashes ^= bits
-        hashes *= _SPREAD
-        hashes ^= np.right_shift(hashes, _HALF, out=bits)
-    return mix(hashes)
+def _keys(table: pa.Table) -> np.ndarray:
+    hashes = row_hashes(table)
+    if QUERY not in table.column_names:
+        return hashes
+    return mix(numbers(table, QUERY)) >> _QUERY_SHIFT << _QUERY_SHIFT | hashes >> np.uint64(64) - _QUERY_SHIFT
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Use `rows` or `labelled_rows`. Both hold `KEY`, which identical rows share, and no id. Any prefix is fair too."""
+    """Use `rows` or `labelled_rows`. Any prefix of either is fair too.
+
+    Both hold no id, and `KEY`, which identical rows share, and so do the rows of one query.
+    """
 
     held: Table  # gathering rows is costly, so between merges this has some to spare, in any order
     counts: Array  # this and the next two are by held row
@@ -62,7 +55,7 @@ class Sample:
         """`boosts` are the `needed_boosts` of an earlier reading."""
         if not size:  # an empty slice would keep the whole batch alive
             table, labelled = table.schema.empty_table(), np.zeros(0, bool)
-        keys, ones = _hashes(table), np.ones(len(table), np.int64)
+        keys, ones = _keys(table), np.ones(len(table), np.int64)
         bucket = keys.view(np.int64) & BUCKETS - 1
         if boosts is not None:
             keys //= boosts[bucket].view(np.uint64)
@@ -131,14 +124,14 @@ class Sample:
     @cached_property
     def rows(self) -> pa.Table:
         sample = self.settled()
-        return sample._expand(np.arange(min(self.size, len(sample.held))), sample.limits[0])
+        return _by_query(sample._expand(np.arange(min(self.size, len(sample.held))), sample.limits[0]))
 
     @cached_property
     def labelled_rows(self) -> pa.Table:
         if self.labelled.all():
             return self.rows
         sample = self.settled()
-        return sample._expand(np.flatnonzero(sample.labelled), sample.limits[1])
+        return _by_query(sample._expand(np.flatnonzero(sample.labelled), sample.limits[1]))
 
     def _expand(self, positions: np.ndarray, limit: int) -> pa.Table:
         """Repeat each row in proportion to the rows that it stands for, within the size."""
@@ -149,6 +142,12 @@ class Sample:
         wanted = min(int(counts.sum()), self.size)
         slots = (np.random.default_rng(0).permutation(wanted) + 0.5) * ends[-1] / wanted
         return _compact(self.held.take(positions[np.searchsorted(ends, slots)]))
+
+
+def _by_query(rows: pa.Table) -> pa.Table:
+    if QUERY not in rows.column_names:
+        return rows
+    return rows.drop_columns(KEY).append_column(KEY, pa.array(numbers(rows, KEY) >> _QUERY_SHIFT))
 
 
 def _compact(table: pa.Table) -> pa.Table:

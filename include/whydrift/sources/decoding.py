@@ -10,7 +10,7 @@ import pyarrow as pa
 from whydrift.base.rows import DAY, NUMERIC, STAMP, Column, Problem, Rows, mix, whole
 from whydrift.sources.batches import Batch, ReadRequest, Window, pick
 from whydrift.sources.dating import TIME, Calendar, example
-from whydrift.sources.identity import NO_ID, id_keys
+from whydrift.sources.identity import NO_ID, id_keys, read_identifiers
 from whydrift.sources.labels import LabelIndex
 from whydrift.sources.values import VERBATIM, Typed, mask, read_column
 
@@ -77,7 +77,7 @@ class Decoder:
                 missing += [self.id] if self.id and self.id not in present and self.id not in self.columns else []
             elif name in present:
                 values = whole(stored[name])
-                typed = read_column(values, column)
+                typed = read_identifiers(values) if column.kind == "identifier" else read_column(values, column)
                 if column.kind == "numeric":
                     typed = self.calendar.clock.with_dates(values, typed)
             else:
