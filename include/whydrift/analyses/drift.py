@@ -1,15 +1,19 @@
 """The population stability index: Σ (new − ref) · ln(new / ref) over the shares of the reference's bins."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from scipy.special import chdtrc
 
 from whydrift.analyses.analysis import Day
 from whydrift.base.findings import Results, Row
+from whydrift.monitor import Monitor
 from whydrift.reference.fitted import Reference
-from whydrift.scan.bins import Bins, NumericBins
+from whydrift.scan import Scan
+
+Bounds = Sequence[tuple[float, float]]
 
 
 def psi_parts(reference: np.ndarray, current: np.ndarray) -> np.ndarray:
@@ -36,34 +40,61 @@ def band(psi: float, limits: tuple[float, float]) -> str:
     return "stable" if psi < limits[0] else "moderate" if psi < limits[1] else "major"
 
 
-def measure_drift(reference: Reference, day: Day) -> Results:
-    monitor = reference.monitor
-    drift: list[Row] = []
-    by_bin: list[Row] = []
-    for name in dict.fromkeys(monitor.feature_names + reference.task.steady_predictions):
-        row: Row = {"feature": name, "role": "prediction" if name in monitor.prediction_columns else "feature"}
-        if reference.scan.lacks(name) or day.scan.lacks(name):
-            drift.append(row | {"reason": f"absent from the {'day' if day.scan.lacks(name) else 'reference'}"})
-            continue
-        before, after = reference.scan.columns[name].counts, day.scan.columns[name].counts
-        psi = Psi.of(before, after)
+@dataclass(frozen=True)
+class BinDrift:
+    """A row of `feature_bins`."""
+
+    feature: str
+    position: int
+    label: str
+    lower: float | None
+    upper: float | None
+    reference_count: int
+    row_count: int
+    psi_part: float
+
+
+@dataclass(frozen=True)
+class Drift:
+    """A row of `feature_drift`, with its bins."""
+
+    feature: str
+    role: Literal["feature", "prediction"]
+    psi: float | None = None
+    band: str | None = None
+    p_value: float | None = None
+    reason: str | None = None
+    bins: tuple[BinDrift, ...] = ()
+
+    def between(
+        self, monitor: Monitor, before: np.ndarray, after: np.ndarray, labels: Sequence[str], bounds: Bounds = ()
+    ) -> "Drift":
+        """With the figures of these counts by bin."""
+        psi, name, edges = Psi.of(before, after), self.feature, dict(enumerate(bounds))
+        bins = tuple(
+            BinDrift(name, at, labels[at], *edges.get(at, (None, None)), int(before[at]), int(after[at]), part)
+            for at, part in enumerate(psi.parts.tolist())
+            if before[at] or after[at]
+        )
         limits = monitor.settings_for(name).bands or monitor.bands
-        drift.append(row | {"psi": psi.value, "band": band(psi.value, limits), "p_value": psi.p_value})
-        by_bin += _bin_rows(name, reference.plan.bins[name], before, after, psi)
-    return Results({"feature_drift": drift, "feature_bins": by_bin})
+        return replace(self, psi=psi.value, band=band(psi.value, limits), p_value=psi.p_value, bins=bins)
 
 
-def _bin_rows(name: str, bins: Bins, before: np.ndarray, after: np.ndarray, psi: Psi) -> Iterator[Row]:
-    bounds = dict(enumerate(bins.bounds)) if isinstance(bins, NumericBins) else {}
-    for position in np.flatnonzero(before + after).tolist():
-        lower, upper = bounds.get(position, (None, None))
-        yield {
-            "feature": name,
-            "position": position,
-            "label": bins.labels[position],
-            "lower": lower,
-            "upper": upper,
-            "reference_count": int(before[position]),
-            "row_count": int(after[position]),
-            "psi_part": float(psi.parts[position]),
-        }
+def as_tables(drifts: Sequence[Drift]) -> dict[str, list[Row]]:
+    return {
+        "feature_drift": [{name: value for name, value in vars(each).items() if name != "bins"} for each in drifts],
+        "feature_bins": [vars(each) for drift in drifts for each in drift.bins],
+    }
+
+
+def drift_of(reference: Reference, scan: Scan, name: str) -> Drift:
+    drift = Drift(name, "prediction" if name in reference.monitor.prediction_columns else "feature")
+    if reference.scan.lacks(name) or scan.lacks(name):
+        return replace(drift, reason=f"absent from the {'day' if scan.lacks(name) else 'reference'}")
+    bins, before, after = reference.plan.bins[name], reference.scan.columns[name].counts, scan.columns[name].counts
+    return drift.between(reference.monitor, before, after, bins.labels, getattr(bins, "bounds", ()))
+
+
+def measure_drift(reference: Reference, day: Day) -> Results:
+    names = dict.fromkeys(reference.monitor.feature_names + reference.task.steady_predictions)
+    return Results(as_tables([drift_of(reference, day.scan, name) for name in names]))

@@ -18,9 +18,31 @@ COMMONEST = 5
 
 
 @dataclass(frozen=True)
+class Summary:
+    """Of one column, in the reference or on a day."""
+
+    row_count: int
+    null_count: int
+    commonest: str
+    commonest_unseen: str | None = None
+    infinite_count: int | None = None
+    special_count: int | None = None
+    mean: float | None = None
+    variance: float | None = None
+    minimum: float | None = None
+    maximum: float | None = None
+    quantiles: tuple[float, ...] = ()  # at QUANTILES
+    reason: str | None = None
+
+    def cells(self, prefix: str = "") -> Row:
+        figures = vars(self) | dict(zip(QUANTILES, self.quantiles, strict=False))
+        return {prefix + name: value for name, value in figures.items() if name not in ("quantiles", "reason")}
+
+
+@dataclass(frozen=True)
 class ReferenceStatistics:
-    name: ClassVar[str] = "statistics/1"
-    by_feature: dict[str, Row]
+    name: ClassVar[str] = "statistics/2"
+    by_feature: dict[str, Summary]
 
     @classmethod
     def fit(cls, reference: Reference) -> "ReferenceStatistics":
@@ -28,62 +50,56 @@ class ReferenceStatistics:
 
 
 def summarise(reference: Reference, day: Day) -> Results:
-    usual = reference[ReferenceStatistics].by_feature
-    rows = []
-    for name, row in _describe(reference, day.scan).items():
-        bins, tally = reference.plan.bins[name], day.scan.columns[name]
-        novel = {"out_of_range_count": tally.novel}
-        if isinstance(bins, CategoryBins):
-            novel = {"unseen_count": tally.novel} if bins.complete else {}
-        beside = {f"reference_{key}": value for key, value in usual[name].items() if key != "reason"}
-        rows.append({"feature": name, "kind": bins.kind} | novel | row | beside)
+    usual, rows = reference[ReferenceStatistics].by_feature, []
+    for name, summary in _describe(reference, day.scan).items():
+        bins, novel = reference.plan.bins[name], day.scan.columns[name].novel
+        row: Row = {"feature": name, "kind": bins.kind, "reason": summary.reason}
+        if isinstance(bins, NumericBins) or bins.complete:
+            row["out_of_range_count" if isinstance(bins, NumericBins) else "unseen_count"] = novel
+        rows.append(row | summary.cells() | usual[name].cells("reference_"))
     return Results({"feature_stats": rows})
 
 
-def _describe(reference: Reference, scan: Scan) -> dict[str, Row]:
-    described = {}
-    for name in dict.fromkeys(reference.monitor.feature_names + reference.monitor.prediction_columns):
-        bins = reference.plan.bins[name]
-        detail = _categorical(scan, name, bins) if isinstance(bins, CategoryBins) else _numeric(scan, name, bins)
-        described[name] = {"row_count": scan.row_count, "null_count": scan.columns[name].nulls} | detail
-    return described
-
-
-def _numeric(scan: Scan, name: str, bins: NumericBins) -> Row:
-    tally, values = scan.columns[name], in_order(numbers(scan.sample.rows, name))
-    moments = tally.moments
-    repeated, copies = np.unique(values[1:][values[1:] == values[:-1]], return_counts=True)
-    row: Row = {
-        "infinite_count": tally.infinite,
-        "special_count": int(tally.counts[len(bins.cuts) + 1 : -1].sum()),
-        "commonest": _commonest(repeated, copies + 1, scan),
+def _describe(reference: Reference, scan: Scan) -> dict[str, Summary]:
+    return {
+        name: _categorical(scan, name, bins) if isinstance(bins, CategoryBins) else _numeric(scan, name, bins)
+        for name in reference.monitor.feature_names + reference.monitor.prediction_columns
+        for bins in [reference.plan.bins[name]]
     }
+
+
+def _numeric(scan: Scan, name: str, bins: NumericBins) -> Summary:
+    tally, values = scan.columns[name], in_order(numbers(scan.sample.rows, name))
+    moments, special = tally.moments, int(tally.counts[len(bins.cuts) + 1 : -1].sum())
+    repeated, copies = np.unique(values[1:][values[1:] == values[:-1]], return_counts=True)
+    counted = scan.row_count, tally.nulls, _commonest(repeated, copies + 1, scan), None, tally.infinite, special
     if not moments.count:
-        return row | {"reason": "no finite values"}
-    row |= {"mean": moments.mean, "variance": moments.variance, "minimum": moments.minimum, "maximum": moments.maximum}
+        return Summary(*counted, reason="no finite values")
+    quantiles, reason = (), None
     if len(ordered := ordinary(values, bins.special) if bins.special else values):
         # NumPy's default quantiles, without sorting again.
         places = np.array(list(QUANTILES.values())) * (len(ordered) - 1)
         below, above = ordered[places.astype(int)], ordered[np.ceil(places).astype(int)]
-        row |= zip(QUANTILES, (below + places % 1 * (above - below)).tolist(), strict=True)
+        quantiles = tuple((below + places % 1 * (above - below)).tolist())
     else:
-        row["reason"] = "the finite values are too rare to sample for quantiles"
+        reason = "the finite values are too rare to sample for quantiles"
     if moments.count == 1:
-        row["reason"] = "one finite value has no variance"
+        reason = "one finite value has no variance"
     elif not np.isfinite(moments.squares):
-        row["reason"] = "the values are too large for a variance"
-    return row
+        reason = "the values are too large for a variance"
+    return Summary(*counted, moments.mean, moments.variance, moments.minimum, moments.maximum, quantiles, reason)
 
 
-def _categorical(scan: Scan, name: str, bins: CategoryBins) -> Row:
+def _categorical(scan: Scan, name: str, bins: CategoryBins) -> Summary:
     codes, encoded = categories(scan.sample.rows, name)
     names, counts = encoded.to_numpy(zero_copy_only=False), np.bincount(codes, minlength=len(encoded) + 1)[:-1]
     exact = dict(zip(bins.labels[: bins.named], scan.columns[name].counts.tolist(), strict=False))
     unseen = bins.level_of(encoded)[:-1] == -1
-    row = {"commonest": _commonest(names, counts, scan, exact), "reason": "categories have no mean"}
+    counted = scan.row_count, scan.columns[name].nulls, _commonest(names, counts, scan, exact)
+    reason = "categories have no mean"
     if not bins.complete:
-        return row | {"reason": "categories have no mean, and the reference has too many to tell which are unseen"}
-    return row | {"commonest_unseen": _commonest(names[unseen], counts[unseen], scan)}
+        return Summary(*counted, reason=f"{reason}, and the reference has too many to tell which are unseen")
+    return Summary(*counted, _commonest(names[unseen], counts[unseen], scan), reason=reason)
 
 
 def _commonest(values: np.ndarray, counts: np.ndarray, scan: Scan, exact: dict[str, int] | None = None) -> str:

@@ -21,7 +21,7 @@ from whydrift.tasks.factors import Pca
 from whydrift.tasks.space import Space
 
 METHOD = "correlation"
-MOST_FEATURES, LISTED_PAIRS = 512, 10
+MOST_CORRELATED, LISTED_PAIRS = 512, 10
 LEAST_CHANGE, GRAVE_CHANGE = 0.25, 0.5
 FALSE_PAIR_CHANCE = 1e-3  # on one day, among all the pairs
 ORDINARY_PSI, ORDINARY_P_VALUE = 0.1, 1e-3
@@ -43,9 +43,9 @@ class Correlations:
     def fit(cls, reference: Reference) -> "Correlations":
         monitor, rows, bins = reference.monitor, reference.scan.sample.rows, reference.plan.bins
         names = [name for name in monitor.feature_names if isinstance(bins[name], NumericBins)]
-        if len(names) > MOST_FEATURES:
+        if len(names) > MOST_CORRELATED:
             importance = reference[PermutationImportance].by_feature
-            names = sorted(names, key=lambda name: -importance.get(name, 0))[:MOST_FEATURES]
+            names = sorted(names, key=lambda name: -importance.get(name, 0))[:MOST_CORRELATED]
         space = Space.fit(monitor, rows, names, standardise=True)
         space = space.only(space.spreads > 0)
         if len(space.names) < 2 or len(rows) < FEWEST_ROWS:

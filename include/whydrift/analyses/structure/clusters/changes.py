@@ -20,7 +20,7 @@ from whydrift.reference.baseline import Baseline
 from whydrift.tasks.clustering import Clusters
 from whydrift.tasks.space import Space
 
-LEAST_SHARE, FEWEST_CLUSTER_ROWS = 0.02, 15
+LEAST_CLUSTER_SHARE, FEWEST_CLUSTER_ROWS = 0.02, 15
 LEAST_SHARE_RATIO, LEAST_SHARE_CHANGE, GRAVE_NOISE_RISE = 1.5, 0.05, 0.1
 LEAST_RADII, LEAST_DEVIATIONS = 0.5, 1.5  # a move of either size matters; with many axes the second is the smaller
 LEAST_SPREADING = np.log(1.5)
@@ -99,7 +99,7 @@ class Judgement:
         for position in sorted(set(range(len(before))) - set(partners.values())):
             usual, name = self.reference.usual[position].share, before.names[position]
             share, whole = usual.centres[self.weekday], self.matching.merged_into.get(position)
-            news = share >= LEAST_SHARE and self._share_z_score(usual, 0) < -Z_LIMIT
+            news = share >= LEAST_CLUSTER_SHARE and self._share_z_score(usual, 0) < -Z_LIMIT
             if whole in partners and (news or self._reshaped(whole, partners[whole])):
                 other = partners[whole]
                 parts = (before.centroids[position] - before.centroids[other]) ** 2
@@ -110,7 +110,7 @@ class Judgement:
                 yield ClusterChange("vanished", sentence, (), (position,))
 
     def _is_sizeable(self, position: int) -> bool:
-        return self._now.shares[position] >= LEAST_SHARE and self._now.counts[position] >= FEWEST_CLUSTER_ROWS
+        return self._now.shares[position] >= LEAST_CLUSTER_SHARE and self._now.counts[position] >= FEWEST_CLUSTER_ROWS
 
     def _reshaped(self, i: int, j: int) -> ClusterChange | None:
         now, before, rows = self._now, self._before, np.flatnonzero(self.period.positions == i)
@@ -191,7 +191,7 @@ class Judgement:
     def _ids_are_adrift(self) -> bool:
         """As when ids are joined to the wrong rows. Retraining would not mend that."""
         usual = _separation(self._before)
-        enough = len(self._now) > 1 and np.sort(self._now.shares)[-2] >= LEAST_SHARE
+        enough = len(self._now) > 1 and np.sort(self._now.shares)[-2] >= LEAST_CLUSTER_SHARE
         return bool(enough and usual >= LEAST_SEPARATION and _separation(self._now) < LOST_SEPARATION * usual)
 
 
