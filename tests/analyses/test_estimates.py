@@ -51,7 +51,7 @@ def test_a_fall_that_the_inputs_explain_is_foreseen_without_labels(rng, task):
     foreseeable = blind.drop("calibration_error", level="metric", errors="ignore")
     assert blind["value"].isna().all() and foreseeable[ESTIMATES].notna().all(axis=None)
     miss, fall = ((truth["value"] - blind[name]).abs()["all"] for name in ("estimate", "reference_value"))
-    for metric in reference.task.metric_names[0], reference.task.loss_name:
+    for metric in next(iter(reference.task.metrics)), reference.task.loss_name:
         assert miss[metric] < fall[metric] / 3
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from whydrift.analyses.drift import measure_drift
-from whydrift.analyses.performance import ReferencePerformance, measure_performance
+from whydrift.analyses.performance import ReferencePerformance, measure_segments, performance_results
 from whydrift.analyses.statistics import ReferenceStatistics, summarise
 from whydrift.base.findings import Results
 from whydrift.monitor import make_monitor
@@ -40,7 +40,8 @@ def measured(baseline, current, **keys):
     """Each table as a data frame."""
     reference, day = scanned(baseline, current, **keys)
     reference.provide([ReferenceStatistics, ReferencePerformance])
-    results = Results.join(analysis(reference, day) for analysis in (measure_drift, summarise, measure_performance))
+    results = Results.join(analysis(reference, day) for analysis in (measure_drift, summarise))
+    results.tables |= performance_results(reference, day, measure_segments(reference, day.scan)).tables
     return {name: pd.DataFrame(rows) for name, rows in results.tables.items()}
 
 

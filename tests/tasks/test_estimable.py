@@ -31,9 +31,10 @@ def test_expected_metrics_are_those_of_drawn_labels(kind):
     *once, labels = numbers(rng) if kind == "regression" else classes(rng, task, 2 if kind == "binary" else 3)
     scores, outcomes, losses = (np.repeat(part, COPIES, axis=0) for part in once)
     fitted = {"centre": np.array(3.0)} | task.fit_noise(scores, outcomes, losses, labels)
-    expected = task.metrics(task.tally_expected(scores, outcomes, losses, fitted))
-    for foreseen, drawn in zip(expected, task.metrics(task.tally_labelled(scores, labels, fitted, 1024)), strict=True):
-        width, (least, most) = drawn.upper - drawn.lower, task.limits(drawn.name)
-        assert foreseen.value == pytest.approx(drawn.value, abs=width), drawn.name
-        assert foreseen.upper - foreseen.lower == pytest.approx(width, rel=0.15), drawn.name
+    expected = task.measure(task.tally_expected(scores, outcomes, losses, fitted))
+    for name, drawn in task.measure(task.tally_labelled(scores, labels, fitted, 1024)).items():
+        width, (least, most) = drawn.upper - drawn.lower, task.metrics[name].limits
+        foreseen = expected[name]
+        assert foreseen.value == pytest.approx(drawn.value, abs=width), name
+        assert foreseen.upper - foreseen.lower == pytest.approx(width, rel=0.15), name
         assert least <= drawn.value <= most

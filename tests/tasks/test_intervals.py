@@ -6,7 +6,7 @@ import pytest
 from scipy import special, stats
 
 from tests.scan.measuring import monitor_of
-from whydrift.tasks import Metric, task_of
+from whydrift.tasks import Figure, task_of
 
 DAYS = 400
 CLASSES = {"a": "pa", "b": "pb", "c": "pc"}
@@ -53,19 +53,19 @@ def test_intervals_cover_the_truth(world):
     task, rng = task_of(monitor_of(target="y", **keys)), np.random.default_rng(0)
 
     def figures(size):
-        return task.metrics(task.tally(pa.table(draw(rng, size)), {}, 2**15))
+        return task.measure(task.tally(pa.table(draw(rng, size)), {}, 2**15)).values()
 
     truth, days = figures(1_000_000), [figures(rows) for _ in range(DAYS)]
     coverage = {
-        true.name: np.mean([day.lower <= true.value <= day.upper for day in daily if day.lower is not None])
-        for true, *daily in zip(truth, *days, strict=True)
+        name: np.mean([day.lower <= true.value <= day.upper for day in daily if day.lower is not None])
+        for name, true, *daily in zip(task.metrics, truth, *days, strict=True)
     }
     assert {name: share for name, share in coverage.items() if share < 0.9} == {}
 
 
 @pytest.mark.parametrize(("hits", "count"), [(0, 10), (3, 10), (10, 10), (480, 1_000)])
 def test_a_proportion_has_wilsons_interval(hits, count):
-    found = Metric.proportion("recall", hits, count)
+    found = Figure.proportion(hits, count)
     assert (found.lower, found.upper) == pytest.approx(
         stats.binomtest(hits, count).proportion_ci(method="wilson"), abs=1e-7
     )

@@ -9,7 +9,7 @@ from typing import Literal
 from whydrift.base.findings import Results
 from whydrift.reference.fitted import Component, Reference
 from whydrift.scan import Scan
-from whydrift.tasks import Task
+from whydrift.tasks import Ability
 
 Stage = Literal["psi", "summary_statistics", "performance", "error_model"]
 Needs = Callable[[Reference, "Day"], Iterable[type[Component]]]
@@ -37,10 +37,10 @@ class Day:
 
 @dataclass(frozen=True)
 class Analysis:
-    """One step of a night. It runs for the tasks that are instances of `tasks`, on days that have rows."""
+    """One step of a night. It runs on days that have rows."""
 
     stage: Stage
     examine: Callable[[Reference, Day], Results]
     needs: Needs = always()  # the pipeline has these fitted before `examine` is called
-    tasks: type[Task] | tuple[type[Task], ...] = Task
+    ability: Ability | None = None  # that a task must have
     days_needed: Callable[[Reference, datetime.date], int] = lambda reference, day: 1  # ending with the day itself

@@ -1,24 +1,21 @@
 """The task's metrics, for the whole day and each declared segment, beside the reference's."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from whydrift.analyses.analysis import Day
+from whydrift.analyses.estimates import Range, estimates, usual_ranges
 from whydrift.base.findings import Results, Row
-from whydrift.reference.fitted import Reference
+from whydrift.reference.backtest import Backtest
+from whydrift.reference.fitted import Component, Reference
+from whydrift.scan import Scan
 from whydrift.scan.segments import SegmentTally
-from whydrift.tasks import Metric, Supervised, Task, Totals
-
-
-def metrics_of(task: Task, totals: Totals) -> list[Metric]:
-    if totals.count:
-        return task.metrics(totals)
-    return [Metric(name, reason="no scored row has a label yet") for name in task.metric_names]
+from whydrift.tasks import Figure, Metric, Supervised, Totals
 
 
 def loss_of(task: Supervised, totals: Totals) -> float | None:
-    return next(metric.value for metric in metrics_of(task, totals) if metric.name == task.loss_name)
+    return task.metrics[task.loss_name].measure(totals).value if totals.count else None
 
 
 @dataclass(frozen=True)
@@ -29,32 +26,66 @@ class ReferencePerformance:
     @classmethod
     def fit(cls, reference: Reference) -> "ReferencePerformance":
         return cls({
-            segment.name: {metric.name: metric.value for metric in metrics_of(reference.task, segment.totals)}
+            segment.name: {name: figure.value for name, figure in reference.task.measure(segment.totals).items()}
             for segment in reference.scan.segments
         })  # fmt: skip
 
 
-def measure_performance(reference: Reference, day: Day) -> Results:
-    usual = reference[ReferencePerformance].by_segment
-    rows = [
-        _describe(segment, reference.monitor.model_version)
-        | {"metric": metric.name, "value": metric.value, "lower": metric.lower, "upper": metric.upper}
-        | {"reason": metric.reason, "reference_value": usual.get(segment.name, {}).get(metric.name)}
-        for segment in day.scan.segments
-        for metric in metrics_of(reference.task, segment.totals)
+@dataclass(frozen=True)
+class Performance:
+    """One metric of one segment: a row of `performance`."""
+
+    segment: SegmentTally
+    metric: Metric
+    figure: Figure
+    row_count: int
+    reference_value: float | None
+    estimate: Figure = Figure()
+    usual: Range | None = None
+
+    def row(self, version_column: str | None) -> Row:
+        values, estimate, (lower, upper) = dict(self.segment.conditions), self.estimate, self.usual or (None, None)
+        return vars(self.figure) | {
+            "segment": self.segment.name,
+            "segment_values": json.dumps(values, ensure_ascii=False),
+            "model_version": values.get(version_column) if version_column else None,
+            "metric": self.metric.name,
+            "row_count": self.row_count,
+            "scored_count": self.segment.row_count,
+            "reference_value": self.reference_value,
+            "estimate": estimate.value,
+            "estimate_lower": estimate.lower,
+            "estimate_upper": estimate.upper,
+            "usual_lower": lower,
+            "usual_upper": upper,
+        }
+
+
+def measure_segments(reference: Reference, scan: Scan) -> list[Performance]:
+    task, before = reference.task, reference[ReferencePerformance].by_segment
+    return [
+        Performance(segment, task.metrics[name], figure, segment.totals.count, before.get(segment.name, {}).get(name))
+        for segment in scan.segments
+        for name, figure in task.measure(segment.totals).items()
     ]
+
+
+def performance_needs(reference: Reference, day: Day) -> list[type[Component]]:
+    return [ReferencePerformance, Backtest] if "estimates" in reference.task.abilities else [ReferencePerformance]
+
+
+def measure_performance(reference: Reference, day: Day) -> Results:
+    records = measure_segments(reference, day.scan)
+    if "estimates" in reference.task.abilities:
+        expected, usual = dict(estimates(reference, day)), dict(usual_ranges(reference, day))
+        keyed = (((record.segment.name, record.metric.name), record) for record in records)
+        records = [replace(record, estimate=expected.get(key, Figure()), usual=usual.get(key)) for key, record in keyed]
+    return performance_results(reference, day, records)
+
+
+def performance_results(reference: Reference, day: Day, records: list[Performance]) -> Results:
+    rows = [record.row(reference.monitor.model_version) for record in records]
     return Results({"performance": rows, "calibration": _calibration(day.scan.segments[0].totals)})
-
-
-def _describe(segment: SegmentTally, version_column: str | None) -> Row:
-    values = dict(segment.conditions)
-    return {
-        "segment": segment.name,
-        "segment_values": json.dumps(values, ensure_ascii=False),
-        "model_version": values.get(version_column) if version_column else None,
-        "row_count": segment.totals.count,
-        "scored_count": segment.row_count,
-    }
 
 
 def _calibration(totals: Totals) -> list[Row]:

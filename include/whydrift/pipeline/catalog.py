@@ -7,22 +7,17 @@ from typing import get_args
 from whydrift.analyses import structure
 from whydrift.analyses.analysis import Analysis, Day, Stage, always
 from whydrift.analyses.drift import measure_drift
-from whydrift.analyses.estimates import estimate_performance, usual_performance
-from whydrift.analyses.performance import ReferencePerformance, measure_performance
+from whydrift.analyses.performance import measure_performance, performance_needs
 from whydrift.analyses.statistics import ReferenceStatistics, summarise
 from whydrift.base.cores import serial_algebra
 from whydrift.base.findings import Results
 from whydrift.diagnosis.day import diagnose, diagnosis_needs
-from whydrift.reference.backtest import Backtest
 from whydrift.reference.fitted import Component, Reference
-from whydrift.tasks import Supervised
 
 ANALYSES = (
     Analysis("psi", measure_drift),
     Analysis("summary_statistics", summarise, always(ReferenceStatistics)),
-    Analysis("performance", measure_performance, always(ReferencePerformance)),
-    Analysis("performance", estimate_performance, always(Backtest), Supervised),
-    Analysis("performance", usual_performance, always(Backtest), Supervised),
+    Analysis("performance", measure_performance, performance_needs, "metrics"),
     Analysis("error_model", diagnose, diagnosis_needs, days_needed=lambda reference, day: reference.pooled_days),
     *structure.ANALYSES,
 )
@@ -30,7 +25,7 @@ ANALYSES = (
 
 def _for_task(reference: Reference, *stages: Stage) -> list[Analysis]:
     """In the order of the stages, so that the DAG, which runs them apart, gives the same results."""
-    chosen = [analysis for analysis in ANALYSES if isinstance(reference.task, analysis.tasks)]
+    chosen = [analysis for analysis in ANALYSES if analysis.ability in {None, *reference.task.abilities}]
     chosen = [analysis for analysis in chosen if not stages or analysis.stage in stages]
     return sorted(chosen, key=lambda analysis: get_args(Stage).index(analysis.stage))
 

@@ -36,8 +36,7 @@ class Backtest:
 
     @classmethod
     def fit(cls, reference: Reference) -> "Backtest":
-        task, expectation = reference.task, reference[Expectation]
-        assert isinstance(task, Estimable)
+        task, expectation = reference.task_as(Estimable), reference[Expectation]
         if (expected := expectation.held_out) is None:
             return cls()
         cases = reference_cases(reference)
@@ -53,11 +52,11 @@ class Backtest:
         def intervals(kind: int) -> dict[str, PredictionInterval]:
             return {
                 name: PredictionInterval.fit(sampling, whole[kind, at], len(cases), by_period[:, kind, at], periods)
-                for at, name in enumerate(task.metric_names)
+                for at, name in enumerate(task.metrics)
                 if (sampling := Sampling.fit(draws[:, kind, at], size, whole[kind, at]))
             }
 
-        misses = {name: miss for name, miss in intervals(MISS).items() if name not in task.not_estimable}
+        misses = {name: miss for name, miss in intervals(MISS).items() if task.metrics[name].estimable}
         for name, miss in misses.items():
             if miss.sampling.variance < 1e-6:  # nothing varied, as with constant scores: assume the textbook error
                 misses[name] = replace(miss, sampling=Sampling(0.0, 1.0))
@@ -69,7 +68,7 @@ class Backtest:
         units = held_out.estimated(everything).units
         variances = {
             name: float(np.nanvar(draws[:, ESTIMATE, at] / units[at]) * size)
-            for at, name in enumerate(task.metric_names)
+            for at, name in enumerate(task.metrics)
             if name in misses
         }
         return cls(fitted, intervals(VALUE), by_segment, variances)
@@ -93,7 +92,7 @@ class _Replay:
     def by_period(self, rows: np.ndarray) -> tuple[Periods, np.ndarray]:
         periods = Periods.of(self.days[rows], 1)
         figures = np.array([self.figures(rows[own]) for own in periods])
-        return periods, figures.reshape(len(periods), NOISE + 1, len(self.held_out.task.metric_names))
+        return periods, figures.reshape(len(periods), NOISE + 1, len(self.held_out.task.metrics))
 
     def draws(self, periods: Periods) -> tuple[int, np.ndarray]:
         """Made-up days of about the real size, whose rows share nothing but the reference."""
@@ -108,7 +107,7 @@ class _Replay:
         own, count, found = self.figures(rows), len(rows), {}
         days = len(np.unique(self.days[rows]))
         followed = self.by_period(rows) if FEWEST_PERIODS <= days <= count / FOLLOWED_ROWS else None
-        for at, name in enumerate(self.held_out.task.metric_names):
+        for at, name in enumerate(self.held_out.task.metrics):
             if name not in misses or not np.isfinite(own[MISS, at]):
                 continue
             sampling, usual = misses[name].sampling, misses[name].usual
@@ -128,9 +127,7 @@ class _Replay:
     def for_nights(self, rows: np.ndarray, misses: dict[str, PredictionInterval]) -> dict[str, PredictionInterval]:
         """The nightly trees leave less to miss than the held-out ones. Only a miss beyond doubt moves an estimate."""
         held_out, nightly = self.held_out.estimated(rows), self.nightly.estimated(rows)
-        gaps = dict(
-            zip(self.nightly.task.metric_names, (held_out.values - nightly.values) / nightly.units, strict=True)
-        )
+        gaps = dict(zip(self.nightly.task.metrics, (held_out.values - nightly.values) / nightly.units, strict=True))
         return {
             name: miss.at_level(beyond_chance(miss.level + gaps[name], miss.usual.centre_variance))
             for name, miss in misses.items()

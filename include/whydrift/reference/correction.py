@@ -54,8 +54,7 @@ class Correction:
 
 
 def _inputs(reference: Reference, rows: pa.Table, names: tuple[str, ...]) -> np.ndarray:
-    assert isinstance(reference.task, Supervised)
-    return np.hstack([design(reference.plan, rows, names), reference.task.scores(rows)])
+    return np.hstack([design(reference.plan, rows, names), reference.task_as(Supervised).scores(rows)])
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A task's metrics for any subset of some rows, as arrays in the order of `metric_names`, with NaN for none."""
+"""A task's metrics for any subset of some rows, as arrays in the order of `metrics`, with NaN for none."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Figures:
 
     @classmethod
     def of(cls, task: Estimable, totals: Totals) -> "Figures":
-        values, lower, upper = np.array([(m.value, m.lower, m.upper) for m in task.metrics(totals)], float).T
+        values, lower, upper = np.array([(f.value, f.lower, f.upper) for f in task.measure(totals).values()], float).T
         # The longer arm, since the other may have been cut at a limit; and never so small that rounding shows.
         units = np.maximum(values - lower, upper - values) / Z * np.sqrt(totals.count)
         return cls(values, np.maximum(units, 1e-9 * np.abs(values) + 1e-150))

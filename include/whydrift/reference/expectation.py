@@ -18,7 +18,6 @@ from whydrift.reference.design import Cases
 from whydrift.reference.families import SIZES, classes, normal
 from whydrift.reference.fitted import Reference
 from whydrift.tasks import Supervised
-from whydrift.tasks.classification import Classifier
 
 FEWEST_CASES = 200
 TAMED_SHARE = 0.002
@@ -26,8 +25,7 @@ GROSS = 10  # an error so many times the size of all but that share is a mistake
 
 
 def reference_cases(reference: Reference) -> Cases:
-    assert isinstance(reference.task, Supervised)
-    return Cases.of(reference.task, reference.scan.sample.labelled_rows)
+    return Cases.of(reference.task_as(Supervised), reference.scan.sample.labelled_rows)
 
 
 @dataclass(frozen=True)
@@ -106,12 +104,12 @@ class Expectation:
     def fit(cls, reference: Reference) -> "Expectation":
         if len(cases := reference_cases(reference)) < FEWEST_CASES:
             return cls()
-        if isinstance(reference.task, Classifier):
-            return cls._of_classes(reference, reference.task, cases)
+        if "classes" in reference.task.abilities:
+            return cls._of_classes(reference, reference.task_as(Supervised), cases)
         return cls._of_numbers(reference, cases)
 
     @classmethod
-    def _of_classes(cls, reference: Reference, task: Classifier, cases: Cases) -> "Expectation":
+    def _of_classes(cls, reference: Reference, task: Supervised, cases: Cases) -> "Expectation":
         margins, family = task.margins(cases.scores), classes(task)
         # One row's worth of belief in the scores keeps a class that never occurred from becoming impossible.
         softened = cases.outcomes + (task.from_margins(margins) - cases.outcomes) / len(cases)
@@ -145,8 +143,8 @@ class Expectation:
 
     def of(self, reference: Reference, rows: pa.Table) -> Expected:
         """For rows that have a score."""
-        task = reference.task
-        assert isinstance(task, Supervised) and self.curve
+        task = reference.task_as(Supervised)
+        assert self.curve
         scores = task.scores(rows)
         margins, shift = task.margins(scores), self.correction.of(reference, rows)
         outcomes = task.from_margins(margins + self.curve(margins) + shift * (self.unit(scores) if self.unit else 1))

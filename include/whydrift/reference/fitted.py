@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self, TypeVar, cast
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Component(Protocol):
 
 
 C = TypeVar("C", bound=Component)
+T = TypeVar("T", bound=Task)
 
 
 @dataclass
@@ -46,6 +47,10 @@ class Reference:
     @property
     def monitor(self) -> Monitor:
         return self.task.monitor
+
+    def task_as(self, kind: Callable[..., T]) -> T:
+        """The task, for code that runs only where it has the ability that `kind` stands for."""
+        return cast(T, self.task)
 
     def __getitem__(self, kind: type[C]) -> C:
         return self._components[kind]

@@ -94,8 +94,8 @@ class PermutationImportance:
 
     @classmethod
     def fit(cls, reference: Reference) -> "PermutationImportance":
-        task, plan, names = reference.task, reference.plan, reference.monitor.feature_names
-        if not isinstance(task, Supervised) or len(rows := scored(task, reference.scan.sample.rows)) < FEWEST_ROWS:
+        task, plan, names = reference.task_as(Supervised), reference.plan, reference.monitor.feature_names
+        if "loss" not in task.abilities or len(rows := scored(task, reference.scan.sample.rows)) < FEWEST_ROWS:
             return cls(None, {}, 0.0)
         if not (variance := float(task.scores(rows).var(axis=0).sum())):
             return cls(None, {}, 0.0)

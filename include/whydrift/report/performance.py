@@ -7,27 +7,18 @@ from itertools import combinations
 from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
 from whydrift.report.wording import clipped, metric_title, rounded
-from whydrift.tasks import TASKS
+from whydrift.tasks import TASKS, metric_named
 
 MOST_SEGMENTS = 100  # keeps the file small whatever is declared
 SEGMENT_LINES = ("value", "estimate")
 LINES = (*SEGMENT_LINES, "estimate_lower", "estimate_upper", "usual_lower", "usual_upper")
 FIGURES = ("value", "lower", "upper", "estimate", "reference_value", "usual_lower", "usual_upper")
-# Which way is worse. A metric that is in neither set, such as the number of clusters, is never marked.
-WORSE_WHEN_LOWER = {
-    *("auc", "gini", "ks", "accuracy", "precision", "recall", "f1", "r2"),
-    *("silhouette", "stability", "purity", "adjusted_rand", "explained_share"),
-}
-WORSE_WHEN_HIGHER = {
-    *("log_loss", "brier", "calibration_error", "rmse", "mse", "mae"),
-    *("sse_per_row", "noise_share", "reconstruction_error"),
-}
 
 
 def metrics_of(history: History) -> list[Row]:
     """The task's own order, which starts with its headline."""
     found = {row["metric"] for row in history.today("performance") + history.past("performance")}
-    usual = TASKS[history.task].metric_names if history.task in TASKS else ()
+    usual = [metric.name for metric in TASKS[history.task].own_metrics] if history.task in TASKS else []
     return [
         {"name": name, "title": metric_title(name)} for name in dict.fromkeys([*usual, *sorted(found)]) if name in found
     ]
@@ -56,7 +47,7 @@ def is_worse(row: Row) -> bool:
         below, above = row["upper"] < row["reference_value"], row["lower"] > row["reference_value"]
     else:
         return False
-    return below if row["metric"] in WORSE_WHEN_LOWER else above and row["metric"] in WORSE_WHEN_HIGHER
+    return {"higher": below, "lower": above, None: False}[metric_named(row["metric"]).better]
 
 
 def conditions_of(row: Row) -> frozenset[tuple[str, str | None]]:

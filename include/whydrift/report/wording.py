@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from datetime import date
 
+from whydrift.tasks import metric_named
+
 NOT_COMPUTED = "not computed"
 LONGEST_LABEL = 120
 
@@ -38,15 +40,10 @@ TASKS = {
     "clustering": "Clustering",
     "projection": "Projection",
 }
-_METRICS = {name: name.upper() for name in ("auc", "ks", "f1", "rmse", "mse", "mae")} | {
-    "r2": "R²",
-    "sse_per_row": "SSE per row",
-    "adjusted_rand": "Adjusted Rand",
-}
 
 
 def metric_title(name: str) -> str:
-    return _METRICS.get(name) or name.replace("_", " ").capitalize()
+    return metric_named(name).title
 
 
 def figure(value: float | None, sign: str = "") -> str:

@@ -2,48 +2,42 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pyarrow as pa
 
+from whydrift.base.caching import cached_property
 from whydrift.base.rows import Column, numbers
-from whydrift.base.stored import Array
 from whydrift.monitor import Monitor
-from whydrift.tasks.intervals import Metric
-from whydrift.tasks.ranks import Ranks
+from whydrift.tasks.intervals import Figure
+from whydrift.tasks.metric import Metric
+from whydrift.tasks.totals import Totals
 
 Fitted = Mapping[str, np.ndarray]
-
-
-@dataclass(frozen=True)
-class Totals:
-    """All that the metrics need from some rows. It adds up over batches."""
-
-    count: int = 0  # the rows behind the metrics
-    sums: dict[str, Array] = field(default_factory=dict)
-    ranks: tuple[Ranks, ...] = ()
-
-    def merge(self, other: "Totals") -> "Totals":
-        if not (self.count and other.count):
-            return self if self.count else other
-        sums = (
-            self.sums
-            | other.sums
-            | {name: self.sums[name] + other.sums[name] for name in self.sums.keys() & other.sums}
-        )
-        ranks = tuple(mine.merge(theirs) for mine, theirs in zip(self.ranks, other.ranks, strict=True))
-        return Totals(self.count + other.count, sums, ranks)
+Ability = Literal[
+    "metrics",  # its tallies give all its metrics
+    "loss",  # it is `Supervised`
+    "estimates",  # it is `Estimable`
+    "classes",  # its outcomes are the chances of classes, not numbers
+    "clusters",
+    "components",
+]
 
 
 class Task(ABC):
     prediction_column: Column
     target_column: Column
-    metric_names: tuple[str, ...]  # the first is the one that sentences quote
+    abilities: ClassVar[frozenset[Ability]]  # these choose its analyses
+    own_metrics: ClassVar[tuple[Metric, ...]]  # the first is the one that sentences quote
 
     def __init__(self, monitor: Monitor) -> None:
         self.monitor = monitor
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """All that this monitor measures, by name."""
+        return {metric.name: metric for metric in self.own_metrics}
 
     @property
     def columns(self) -> dict[str, Column]:
@@ -68,14 +62,16 @@ class Task(ABC):
     def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Totals:
         """`resolution` is the most distinct scores to keep."""
 
-    @abstractmethod
-    def metrics(self, totals: Totals) -> list[Metric]:
-        """Called only for an outcome that has rows."""
+    def measure(self, totals: Totals) -> dict[str, Figure]:
+        if not totals.count:
+            return dict.fromkeys(self.metrics, Figure(reason="no scored row has a label yet"))
+        return {name: metric.measure(totals) for name, metric in self.metrics.items()}
 
 
 class Supervised(Task):
     """A model whose every labelled row has a loss. Scores are an array of rows × outputs."""
 
+    abilities = frozenset({"metrics", "loss"})
     loss_name: str  # the metric that is the mean of `losses`
     objective: dict[str, Any]  # LightGBM's parameters for learning the label
 

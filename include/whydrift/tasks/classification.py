@@ -6,20 +6,14 @@ from scipy.special import expit, logit, softmax
 from whydrift.base.rows import Column
 from whydrift.monitor import Monitor
 from whydrift.tasks.base import Fitted, Totals
+from whydrift.tasks.class_metrics import BINARY, MULTICLASS
 from whydrift.tasks.estimable import Estimable
-from whydrift.tasks.intervals import Metric, powers
+from whydrift.tasks.intervals import powers
 from whydrift.tasks.ranks import Ranks
 
 CALIBRATION_BINS = 10
-ONE_CLASS = "all labelled rows are of one class"
 _EPSILON = float(np.finfo(float).eps)  # scikit-learn's floor, so that the log loss agrees with it
 _SURE = 1e-5  # in the analyses, a score nearer to 0 or 1 than this counts as this near
-
-
-def _f1(hits: np.ndarray, misses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """F1 and its variance, from true positives and from false positives and negatives together."""
-    total = 2.0 * hits + misses
-    return 2 * hits / total, 4.0 * hits * misses * (hits + misses) / total**4
 
 
 def _bands(score: np.ndarray, positive: np.ndarray) -> np.ndarray:
@@ -41,10 +35,8 @@ def _expected_ranks(score: np.ndarray, chance: np.ndarray) -> Ranks:
 
 class Classifier(Estimable):
     prediction_column = Column("probability")
+    abilities = Estimable.abilities | {"classes"}
     loss_name = "log_loss"
-
-    def limits(self, metric: str) -> tuple[float, float]:
-        return -1 if metric == "gini" else 0, np.inf if metric == "log_loss" else 1
 
     def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         """Also right for outcomes that are probabilities: it is then the expected loss."""
@@ -56,10 +48,8 @@ class Classifier(Estimable):
 
 
 class Binary(Classifier):
-    metric_names = (
-        "auc", "gini", "ks", "log_loss", "brier", "calibration_error", "accuracy", "precision", "recall", "f1"
-    )  # fmt: skip
-    not_estimable = ("calibration_error",)  # an estimate assumes the very thing that it measures
+    own_metrics = BINARY
+    metric_names = tuple(metric.name for metric in BINARY)
 
     def __init__(self, monitor: Monitor) -> None:
         super().__init__(monitor)
@@ -99,34 +89,9 @@ class Binary(Classifier):
         }
         return Totals(len(score), sums, (_expected_ranks(score, chance),))
 
-    def metrics(self, totals: Totals) -> list[Metric]:
-        count, sums, (ranks,) = totals.count, totals.sums, totals.ranks
-        true_no, false_yes, false_no, true_yes = sums["confusion"]
-        auc, ks = (
-            Metric.share(name, *measure(), ranks.smaller_class)
-            if ranks.has_both_classes
-            else Metric(name, reason=ONE_CLASS)
-            for name, measure in (("auc", ranks.auc), ("ks", ranks.ks))
-        )
-        f1 = Metric("f1", reason="no row is positive or predicted positive")
-        if true_no < count:
-            f1 = Metric.share("f1", *map(float, _f1(true_yes, false_yes + false_no)), count - true_no)  # type: ignore[call-arg]
-        return [
-            auc,
-            auc.mapped("gini", lambda area: 2 * area - 1),
-            ks,
-            Metric.mean("log_loss", sums["log_loss"], count),
-            Metric.mean("brier", sums["brier"], count),
-            Metric.calibration_error(sums["calibration"], sums["brier"][0] / count**2),
-            Metric.proportion("accuracy", true_yes + true_no, count),
-            Metric.proportion("precision", true_yes, true_yes + false_yes, "no row is predicted positive"),
-            Metric.proportion("recall", true_yes, true_yes + false_no, "no row is positive"),
-            f1,
-        ]
-
 
 class Multiclass(Classifier):
-    metric_names = ("accuracy", "log_loss", "auc", "f1")
+    own_metrics = MULTICLASS
 
     def __init__(self, monitor: Monitor) -> None:
         super().__init__(monitor)
@@ -161,20 +126,3 @@ class Multiclass(Classifier):
             "classes": np.array([part.sum(axis=0) for part in (guessed * outcomes, outcomes, guessed)]),
         }
         return Totals(len(scores), sums, tuple(map(_expected_ranks, scores.T, outcomes.T)))
-
-    def metrics(self, totals: Totals) -> list[Metric]:
-        """AUC and F1 are macro averages over the classes that occur."""
-        hits, actual, guessed = totals.sums["classes"]
-        occurs = actual + guessed > 0
-        f1, f1_variance = _f1(hits[occurs], (actual + guessed - 2 * hits)[occurs])
-        areas = np.array([ranks.auc() for ranks in totals.ranks if ranks.has_both_classes])
-        auc = Metric("auc", reason=ONE_CLASS)
-        # Classes share rows, so their errors are taken to move together: that can only widen the interval.
-        if len(areas):
-            auc = Metric.around("auc", areas[:, 0].mean(), np.sqrt(areas[:, 1]).mean() ** 2, most=1)
-        return [
-            Metric.proportion("accuracy", hits.sum(), totals.count),
-            Metric.mean("log_loss", totals.sums["log_loss"], totals.count),
-            auc,
-            Metric.around("f1", f1.mean(), np.sqrt(f1_variance).mean() ** 2, most=1),
-        ]

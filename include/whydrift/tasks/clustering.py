@@ -1,6 +1,7 @@
 """Models that give each row a cluster id."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,13 +13,12 @@ from whydrift.base.rows import CATEGORICAL, categories
 from whydrift.base.stored import Array
 from whydrift.errors import WhydriftError
 from whydrift.tasks.base import Fitted, Totals
-from whydrift.tasks.intervals import Metric
+from whydrift.tasks.intervals import Figure
+from whydrift.tasks.metric import POSITIVE, SHARE, Metric
 from whydrift.tasks.space import Space, Unsupervised
 
 MOST_CLUSTERS = 2_000
 NOISE, NO_ID = -1, -2  # in place of a cluster's position
-NO_CLUSTER = "no row is in a cluster"
-PAIRWISE_METRICS = ("silhouette", "stability")  # no tally holds pairs of rows, so an analysis fills these in
 GOLD_METRICS = ("purity", "adjusted_rand")
 _CLUSTER, _GOLD = "cluster:", "gold:"  # keys of an outcome's sums
 _NOISE_IDS = ("-1", "-1.0")
@@ -88,9 +88,65 @@ def gold_counts(totals: Totals) -> dict[tuple[str, str], int]:
     return {tuple(json.loads(key.removeprefix(_GOLD))): int(totals.sums[key][0]) for key in keys}
 
 
+def _pairwise(totals: Totals) -> Figure:
+    """No tally holds pairs of rows, so the analysis of clusters measures these on the sample."""
+    return Figure(reason="measured for the whole day only")
+
+
+def _sse_per_row(totals: Totals) -> Figure:
+    clusters = Clusters.of_totals(totals)
+    return Figure(float(clusters.within.sum())) if len(clusters) else Figure(reason="no row is in a cluster")
+
+
+def _noise_share(totals: Totals) -> Figure:
+    return Figure.proportion(totals.count - Clusters.of_totals(totals).counts.sum(), totals.count)
+
+
+def _against_gold(measure: Callable[[np.ndarray, np.ndarray, np.ndarray], Figure]) -> Callable[[Totals], Figure]:
+    """`measure` takes each cell's rows, cluster and label."""
+
+    def of_totals(totals: Totals) -> Figure:
+        if sum((cells := gold_counts(totals)).values()) < 2:
+            return Figure(reason="fewer than two clustered rows have a gold label")
+        clusters, labels = (np.unique(side, return_inverse=True)[1] for side in zip(*cells, strict=True))
+        return measure(np.array(list(cells.values())), clusters, labels)
+
+    return of_totals
+
+
+def _purity(counts: np.ndarray, clusters: np.ndarray, labels: np.ndarray) -> Figure:
+    commonest = np.zeros(clusters.max() + 1)
+    np.maximum.at(commonest, clusters, counts)
+    return Figure.proportion(commonest.sum(), counts.sum())
+
+
+def _adjusted_rand(counts: np.ndarray, clusters: np.ndarray, labels: np.ndarray) -> Figure:
+    total, draws = int(counts.sum()), np.random.default_rng(0)
+
+    def index(counts: np.ndarray) -> float:
+        """Hubert and Arabie (1985), from the pairs that share a cell, a cluster and a label."""
+        margins = np.bincount(clusters, counts), np.bincount(labels, counts)
+        both, by_cluster, by_label = (float(sizes @ (sizes - 1.0)) for sizes in (counts, *margins))
+        chance = by_cluster * by_label / (total * (total - 1))
+        room = (by_cluster + by_label) / 2 - chance
+        return (both - chance) / room if room else 1.0
+
+    variance = float(np.var([index(draws.multinomial(total, counts / total)) for _ in range(_RESAMPLES)]))
+    return Figure.around(index(counts), variance, least=-0.5, most=1)
+
+
 class Clustering(Unsupervised):
     prediction_column = CATEGORICAL
-    metric_names = (*PAIRWISE_METRICS, "sse_per_row", "cluster_count", "noise_share", *GOLD_METRICS)
+    abilities = frozenset({"clusters"})
+    own_metrics = (
+        Metric("silhouette", "silhouette", "higher", (-1, 1), _pairwise),
+        Metric("stability", "stability", "higher", SHARE, _pairwise),
+        Metric("sse_per_row", "SSE per row", "lower", POSITIVE, _sse_per_row),
+        Metric("cluster_count", "cluster count", None, POSITIVE, lambda sums: Figure(len(Clusters.of_totals(sums)))),
+        Metric("noise_share", "noise share", "lower", SHARE, _noise_share),
+        Metric("purity", "purity", "higher", SHARE, _against_gold(_purity)),
+        Metric("adjusted_rand", "adjusted Rand", "higher", (-0.5, 1), _against_gold(_adjusted_rand)),
+    )
 
     @property
     def steady_predictions(self) -> tuple[str, ...]:
@@ -136,38 +192,3 @@ class Clustering(Unsupervised):
                 cluster, label = divmod(cell, len(gold))
                 sums[_GOLD + json.dumps([names[cluster], gold[label].as_py()])] = np.array([rows_in_cell])
         return Totals(count, sums)
-
-    def metrics(self, totals: Totals) -> list[Metric]:
-        clusters = Clusters.of_totals(totals)
-        error = float(clusters.within.sum())
-        return [
-            *(Metric(name, reason="measured for the whole day only") for name in PAIRWISE_METRICS),
-            Metric("sse_per_row", error) if len(clusters) else Metric("sse_per_row", reason=NO_CLUSTER),
-            Metric("cluster_count", len(clusters)),
-            Metric.proportion("noise_share", totals.count - clusters.counts.sum(), totals.count),
-            *_against_gold(gold_counts(totals)),
-        ]
-
-
-def _against_gold(cells: dict[tuple[str, str], int]) -> list[Metric]:
-    counts = np.array(list(cells.values()))
-    if (total := int(counts.sum())) < 2:
-        return [Metric(name, reason="fewer than two clustered rows have a gold label") for name in GOLD_METRICS]
-    clusters, labels = (np.unique(side, return_inverse=True)[1] for side in zip(*cells, strict=True))
-    commonest = np.zeros(clusters.max() + 1)
-    np.maximum.at(commonest, clusters, counts)
-
-    def adjusted_rand(counts: np.ndarray) -> float:
-        """Hubert and Arabie (1985), from the pairs that share a cell, a cluster and a label."""
-        margins = np.bincount(clusters, counts), np.bincount(labels, counts)
-        both, by_cluster, by_label = (float(sizes @ (sizes - 1.0)) for sizes in (counts, *margins))
-        chance = by_cluster * by_label / (total * (total - 1))
-        room = (by_cluster + by_label) / 2 - chance
-        return (both - chance) / room if room else 1.0
-
-    draws = np.random.default_rng(0)
-    variance = float(np.var([adjusted_rand(draws.multinomial(total, counts / total)) for _ in range(_RESAMPLES)]))
-    return [
-        Metric.proportion("purity", commonest.sum(), total),
-        Metric.around("adjusted_rand", adjusted_rand(counts), variance, least=-0.5, most=1),
-    ]

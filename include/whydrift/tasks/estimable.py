@@ -10,11 +10,7 @@ from whydrift.tasks.base import Fitted, Supervised, Totals
 class Estimable(Supervised):
     """`outcomes` and `losses` are those that each row is expected to have."""
 
-    not_estimable: tuple[str, ...] = ()  # metrics for which an estimate would mean nothing
-
-    @abstractmethod
-    def limits(self, metric: str) -> tuple[float, float]:
-        """The least and the most that the metric can be."""
+    abilities = Supervised.abilities | {"estimates"}
 
     def fit_noise(
         self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, labels: np.ndarray

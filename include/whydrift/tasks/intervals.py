@@ -1,4 +1,4 @@
-"""Metrics with 95% intervals for their sampling error."""
+"""Figures with 95% intervals for their sampling error."""
 
 import math
 from collections.abc import Callable
@@ -10,51 +10,50 @@ Z = 1.959964
 
 
 @dataclass(frozen=True)
-class Metric:
-    """A figure, or the reason why there is none."""
+class Figure:
+    """A metric's value, or the reason why there is none."""
 
-    name: str
     value: float | None = None
     lower: float | None = None
     upper: float | None = None
     reason: str | None = None
 
     @classmethod
-    def around(cls, name: str, value: float, variance: float, least: float = 0, most: float = math.inf) -> "Metric":
+    def around(cls, value: float, variance: float, least: float = 0, most: float = math.inf) -> "Figure":
         if not math.isfinite(variance):
-            return cls(name, float(value))
+            return cls(float(value))
         reach = Z * math.sqrt(max(variance, 0))
-        return cls(name, float(value), float(max(value - reach, least)), float(min(value + reach, most)))
+        return cls(float(value), float(max(value - reach, least)), float(min(value + reach, most)))
 
     @classmethod
-    def mean(cls, name: str, powers: np.ndarray, count: int, least: float = 0) -> "Metric":
+    def mean(cls, powers: np.ndarray, count: int, least: float = 0) -> "Figure":
         """From the sum of the values and the sum of their squares."""
         mean, square = powers / count
-        return cls.around(name, mean, (square - mean**2) / (count - 1) if count > 1 else math.inf, least)
+        return cls.around(mean, (square - mean**2) / (count - 1) if count > 1 else math.inf, least)
 
     @classmethod
-    def proportion(cls, name: str, hits: float, count: float, if_empty: str = "no rows") -> "Metric":
+    def proportion(cls, hits: float, count: float, if_empty: str = "no rows") -> "Figure":
         """With Wilson's interval, which stays honest near 0 and 1."""
         if not count:
-            return cls(name, reason=if_empty)
+            return cls(reason=if_empty)
         centre = (hits + Z**2 / 2) / (count + Z**2)
         reach = Z * math.sqrt(hits * (count - hits) / count + Z**2 / 4) / (count + Z**2)
-        return cls(name, float(hits / count), float(max(centre - reach, 0)), float(min(centre + reach, 1)))
+        return cls(float(hits / count), float(max(centre - reach, 0)), float(min(centre + reach, 1)))
 
     @classmethod
-    def share(cls, name: str, value: float, variance: float, fewest: float) -> "Metric":
+    def share(cls, value: float, variance: float, fewest: float) -> "Figure":
         """A figure from 0 to 1, with the interval of a proportion that has its variance.
 
         A perfect result shows no variance, so the `fewest` rows that it rests on stand in.
         """
         if not math.isfinite(variance):
-            return cls(name, float(value))
+            return cls(float(value))
         value = min(value, 1)
         count = value * (1 - value) / variance if variance > 0 and 1e-12 < value < 1 - 1e-12 else fewest
-        return replace(cls.proportion(name, value * count, count), value=float(value))
+        return replace(cls.proportion(value * count, count), value=float(value))
 
     @classmethod
-    def calibration_error(cls, bands: np.ndarray, variance: float) -> "Metric":
+    def calibration_error(cls, bands: np.ndarray, variance: float) -> "Figure":
         """From each band's rows, sum of scores and positives.
 
         Noise alone opens a gap in every band, so the interval reaches that much further down.
@@ -62,17 +61,17 @@ class Metric:
         counts, expected, observed = bands[:, bands[0] > 0]
         value = np.abs(observed - expected).sum() / counts.sum()
         noise = np.sqrt(2 / np.pi * (expected * (1 - expected / counts)).clip(0)).sum() / counts.sum()
-        plain = cls.around("calibration_error", value, variance, most=1)
+        plain = cls.around(value, variance, most=1)
         return replace(plain, lower=max((plain.lower or 0) - float(noise), 0))
 
-    def mapped(self, name: str, function: Callable[[float], float]) -> "Metric":
+    def mapped(self, function: Callable[[float], float]) -> "Figure":
         """The same figure on another scale, by a monotone function."""
         if self.value is None:
-            return Metric(name, reason=self.reason)
+            return Figure(reason=self.reason)
         if self.lower is None or self.upper is None:
-            return Metric(name, function(self.value))
+            return Figure(function(self.value))
         lower, upper = sorted((function(self.lower), function(self.upper)))
-        return Metric(name, function(self.value), lower, upper)
+        return Figure(function(self.value), lower, upper)
 
 
 def powers(values: np.ndarray) -> np.ndarray:

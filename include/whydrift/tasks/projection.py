@@ -6,23 +6,31 @@ import pyarrow as pa
 from whydrift.errors import WhydriftError
 from whydrift.tasks.base import Fitted, Totals
 from whydrift.tasks.factors import Factors, Nmf, Pca
-from whydrift.tasks.intervals import Metric
+from whydrift.tasks.intervals import Figure
+from whydrift.tasks.metric import POSITIVE, Metric
 from whydrift.tasks.space import FITTING_ROWS, Space, Unsupervised
 
 NMF_ROWS = 10_000
 
 
-def reconstruction_metrics(totals: Totals) -> list[Metric]:
-    """From `Factors.tally`: the mean squared error over rows and axes, and the share of variance rebuilt."""
-    error = Metric.mean("reconstruction_error", totals.sums["error"], totals.count)
+def _explained_share(totals: Totals) -> Figure:
     mean, square = totals.sums["sums"] / totals.count, totals.sums["squares"] / totals.count
     if (variance := float((square - mean**2).mean())) <= 1e-12 * square.mean():
-        return [error, Metric("explained_share", reason="the rows do not vary")]
-    return [error, error.mapped("explained_share", lambda value: 1 - value / variance)]
+        return Figure(reason="the rows do not vary")
+    return totals.mean("error").mapped(lambda error: 1 - error / variance)
+
+
+def reconstruction_metrics(totals: Totals) -> list[Figure]:
+    """From `Factors.tally`: the mean squared error over rows and axes, and the share of variance rebuilt."""
+    return [metric.measure(totals) for metric in Projection.own_metrics]
 
 
 class Projection(Unsupervised):
-    metric_names = ("reconstruction_error", "explained_share")
+    abilities = frozenset({"metrics", "components"})
+    own_metrics = (
+        Metric("reconstruction_error", "reconstruction error", "lower", POSITIVE, lambda totals: totals.mean("error")),
+        Metric("explained_share", "explained share", "higher", (-np.inf, 1), _explained_share),
+    )
 
     def fit(self, reference: pa.Table) -> dict[str, np.ndarray]:
         space, settings = Space.of(super().fit(reference)), self.monitor.projection
@@ -49,6 +57,3 @@ class Projection(Unsupervised):
 
     def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Totals:
         return self.factors(fitted).tally(Space.of(fitted).points(self.monitor, rows))
-
-    def metrics(self, totals: Totals) -> list[Metric]:
-        return reconstruction_metrics(totals)

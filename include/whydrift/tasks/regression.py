@@ -9,7 +9,8 @@ from scipy.special import ndtr
 from whydrift.base.rows import NUMERIC
 from whydrift.tasks.base import Fitted, Totals
 from whydrift.tasks.estimable import Estimable
-from whydrift.tasks.intervals import Metric, powers
+from whydrift.tasks.intervals import Figure, powers
+from whydrift.tasks.metric import ANY, POSITIVE, Metric
 
 _GROSS = 100  # standard deviations: a label further from its expected value is a mistake, which no day should expect
 
@@ -29,9 +30,27 @@ def _expected_products(
     return means @ means.T + linear @ linear.T + mixed + mixed.T + (kurtosis - 1) * square @ square.T
 
 
+def _r2(totals: Totals) -> Figure:
+    mean, square = totals.sums["label"] / totals.count
+    if not (variance := float(square - mean**2)) > 1e-12 * square:
+        return Figure(reason="the labels do not vary")
+    r2 = totals.mean("mse").mapped(lambda error: 1 - error / variance)
+    if totals.count <= 2 or r2.value is None:
+        return r2
+    # The labels' variance is as uncertain as the error. These factors give a row's pull on their ratio.
+    pull = np.append((r2.value - 1) * np.array([mean**2, -2 * mean, 1]), 1) / variance
+    return Figure.around(r2.value, pull @ totals.sums["products"] @ pull / totals.count**2, -math.inf, 1)
+
+
 class Regression(Estimable):
     prediction_column = target_column = NUMERIC
-    metric_names = ("rmse", "mse", "mae", "r2", "bias")
+    own_metrics = (
+        Metric("rmse", "RMSE", "lower", POSITIVE, lambda totals: totals.mean("mse").mapped(math.sqrt)),
+        Metric("mse", "MSE", "lower", POSITIVE, lambda totals: totals.mean("mse")),
+        Metric("mae", "MAE", "lower", POSITIVE, lambda totals: totals.mean("mae")),
+        Metric("r2", "R²", "higher", (-math.inf, 1), _r2),
+        Metric("bias", "bias", None, ANY, lambda totals: totals.mean("bias", least=-math.inf)),
+    )
     loss_name = "mse"
     objective = {"objective": "regression"}
 
@@ -59,9 +78,6 @@ class Regression(Estimable):
         terms = np.array([np.ones(len(labels)), parts["label"], parts["label"] ** 2, parts["mse"]])
         sums = {name: powers(values) for name, values in parts.items()}
         return Totals(len(labels), sums | {"products": np.einsum("ik,jk", terms, terms)})
-
-    def limits(self, metric: str) -> tuple[float, float]:
-        return -math.inf if metric in ("r2", "bias") else 0, 1 if metric == "r2" else math.inf
 
     def fit_noise(
         self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, labels: np.ndarray
@@ -93,18 +109,3 @@ class Regression(Estimable):
 
     def _deviations(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray) -> np.ndarray:
         return np.sqrt((losses - self.losses(scores, outcomes)).clip(0))
-
-    def metrics(self, totals: Totals) -> list[Metric]:
-        count, sums = totals.count, totals.sums
-        mse = Metric.mean("mse", sums["mse"], count)
-        mean, square = sums["label"] / count
-        variance = float(square - mean**2)
-        r2 = Metric("r2", reason="the labels do not vary")
-        if variance > 1e-12 * square:
-            r2 = mse.mapped("r2", lambda error: 1 - error / variance)
-            if count > 2 and r2.value is not None:
-                # The labels' variance is as uncertain as the error. These weights give a row's pull on their ratio.
-                weights = np.append((r2.value - 1) * np.array([mean**2, -2 * mean, 1]), 1) / variance
-                r2 = Metric.around("r2", r2.value, weights @ sums["products"] @ weights / count**2, -math.inf, 1)
-        bias = Metric.mean("bias", sums["bias"], count, least=-math.inf)
-        return [mse.mapped("rmse", math.sqrt), mse, Metric.mean("mae", sums["mae"], count), r2, bias]

@@ -88,10 +88,10 @@ class _Basis:
     @classmethod
     def rank(cls, reference: Reference, rows: pa.Table) -> tuple[Ranking | None, int]:
         """With the number of rows behind it."""
-        assert isinstance(reference.task, Supervised)
+        task = reference.task_as(Supervised)
         most = int(np.clip(MOST_CELLS // len(reference.monitor.feature_names), 10 * FEWEST_ROWS, MOST_ROWS))
-        rows = scored(reference.task, rows)[:most]
-        return cls.measure(reference, reference.task, rows) if len(rows) >= FEWEST_ROWS else None, len(rows)
+        rows = scored(task, rows)[:most]
+        return cls.measure(reference, task, rows) if len(rows) >= FEWEST_ROWS else None, len(rows)
 
     @classmethod
     def fit(cls, reference: Reference) -> Self:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from whydrift.analyses.structure.common import reference_periods, usual_figure
 from whydrift.base.findings import Row
 from whydrift.reference.fitted import Reference
-from whydrift.tasks.intervals import Metric
+from whydrift.tasks.intervals import Figure
 from whydrift.tasks.space import Space
 
 WILDEST = 5  # standard deviations: a value beyond counts as this far
@@ -70,7 +70,7 @@ class Pair:
 
     @property
     def row(self) -> Row:
-        interval = Metric.around("", self.value, self.variance / len(self.both), least=-1, most=1)
+        interval = Figure.around(self.value, self.variance / len(self.both), least=-1, most=1)
         return {
             "feature": self.space.names[0],
             "other_feature": self.space.names[1],

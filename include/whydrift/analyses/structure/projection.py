@@ -28,8 +28,7 @@ GRAVE_ANGLE, GRAVE_ERROR_RATIO = np.radians(25), 1.5  # from here a lasting chan
 
 
 def _factors(reference: Reference) -> Factors:
-    assert isinstance(reference.task, Projection)
-    return reference.task.factors(reference.plan.fitted)
+    return reference.task_as(Projection).factors(reference.plan.fitted)
 
 
 def _points(reference: Reference, scan: Scan, most: int | None = PERIOD_ROWS) -> np.ndarray:

@@ -8,7 +8,7 @@ from whydrift.analyses.structure.common import MOST_NAMED, Z_LIMIT
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding, Results, Row
 from whydrift.base.stored import Array
-from whydrift.tasks.intervals import Metric
+from whydrift.tasks.intervals import Figure
 
 TOP = 10
 LEAST_TOP_SHARE = 0.005  # with ten features or fewer, one that counts for nothing has still left
@@ -47,7 +47,7 @@ def rank_changes(now: Ranking, before: Ranking | None, about: Row) -> Results:
     """Both rank the same names. `about` is added to every row."""
     rows = []
     for name, rank, share, variance in zip(now.names, now.ranks.tolist(), now.shares, now.share_variances, strict=True):
-        interval = Metric.around(name, share, variance, most=1)
+        interval = Figure.around(share, variance, most=1)
         rows.append(
             about | {"feature": name, "rank": rank, "share": share, "lower": interval.lower, "upper": interval.upper}
         )

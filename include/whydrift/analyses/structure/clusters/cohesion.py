@@ -11,7 +11,7 @@ import numpy as np
 from whydrift.analyses.structure.clusters.partition import Partition
 from whydrift.errors import WhydriftError
 from whydrift.monitor.structure import CLUSTERERS, Stability
-from whydrift.tasks.intervals import Metric
+from whydrift.tasks.intervals import Figure
 
 SILHOUETTE_ROWS, STABILITY_ROWS, SHAPE_ROWS = 5_000, 1_000, 500
 WORKING_MEGABYTES = 32
@@ -23,7 +23,7 @@ _RECLUSTERING = Lock()  # the filters of warnings are shared by all threads
 class Measured:
     """A value for each sampled row or pair, and the position of its cluster."""
 
-    whole: Metric
+    whole: Figure
     row_count: int = 0
     values: np.ndarray = field(default_factory=lambda: np.empty(0))
     positions: np.ndarray = field(default_factory=lambda: np.empty(0, int))
@@ -32,12 +32,12 @@ class Measured:
         return self.values[self.positions == position]
 
 
-def mean_silhouette(values: np.ndarray) -> Metric:
+def mean_silhouette(values: np.ndarray) -> Figure:
     if not len(values):
-        return Metric("silhouette", reason="none of its rows was measured")
+        return Figure(reason="none of its rows was measured")
     # A row is also a neighbour in every other row's figure, which about doubles the variance of their mean.
     variance = 2 * values.var(ddof=1) / len(values) if len(values) > 1 else np.inf
-    return Metric.around("silhouette", values.mean(), variance, least=-1, most=1)
+    return Figure.around(values.mean(), variance, least=-1, most=1)
 
 
 def silhouettes(partition: Partition) -> Measured:
@@ -47,7 +47,7 @@ def silhouettes(partition: Partition) -> Measured:
     rows = np.flatnonzero(partition.positions >= 0)[:SILHOUETTE_ROWS]
     positions = partition.positions[rows]
     if not 1 < len(np.unique(positions)) < len(rows):
-        return Measured(Metric("silhouette", reason="it needs two clusters, and more rows than clusters"))
+        return Measured(Figure(reason="it needs two clusters, and more rows than clusters"))
     with config_context(working_memory=WORKING_MEGABYTES):
         values = silhouette_samples(partition.points[rows], positions)
     return Measured(mean_silhouette(values), len(rows), values, positions)
@@ -65,7 +65,7 @@ def stability(partition: Partition, settings: Stability) -> Measured:
     # A row drawn twice is kept once, or its copy would pass for a dense neighbourhood.
     resamples = [np.unique(draws.integers(len(rows) or 1, size=len(rows))) for _ in range(settings.resamples)]
     if len(first) < 10 or min(map(len, resamples)) < max(2 * count, 20):
-        return Measured(Metric("stability", reason="too few clustered rows to resample"))
+        return Measured(Figure(reason="too few clustered rows to resample"))
     together = np.full((len(resamples), len(first)), np.nan)
     try:
         for outcome, resample, found in zip(
@@ -76,12 +76,12 @@ def stability(partition: Partition, settings: Stability) -> Measured:
             drawn = ~np.isnan(labels[first] + labels[second])
             outcome[drawn] = ((labels[first] == labels[second]) & (labels[first] >= 0))[drawn]
     except ValueError as error:
-        return Measured(Metric("stability", reason=f"{settings.clusterer} failed: {str(error)[:200]}"))
+        return Measured(Figure(reason=f"{settings.clusterer} failed: {str(error)[:200]}"))
     seen = ~np.isnan(together)
     by_pair = np.nanmean(together[:, seen.any(axis=0)], axis=0)
     by_resample = np.nanmean(together[seen.any(axis=1)], axis=1)
     variance = by_pair.var() / len(by_pair) + by_resample.var() / len(by_resample)
-    whole = Metric.around("stability", by_pair.mean(), variance, most=1)
+    whole = Figure.around(by_pair.mean(), variance, most=1)
     return Measured(whole, len(rows), by_pair, positions[first][seen.any(axis=0)])
 
 

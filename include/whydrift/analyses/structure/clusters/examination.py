@@ -1,12 +1,13 @@
 """A day's clusters as rows of tables. Figures are the day's own; where days are thin, changes are judged pooled."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.drift import Psi, band
+from whydrift.analyses.performance import Performance, measure_segments, performance_results
 from whydrift.analyses.structure.clusters.changes import ClusterChange, Judgement
 from whydrift.analyses.structure.clusters.cohesion import Measured, mean_silhouette, silhouettes, stability
 from whydrift.analyses.structure.clusters.matching import match, radius
@@ -18,7 +19,7 @@ from whydrift.base.findings import Results, Row
 from whydrift.reference.fitted import FEWEST_ROWS, Reference
 from whydrift.scan import Scan
 from whydrift.tasks.clustering import GOLD_METRICS, Clusters, gold_counts
-from whydrift.tasks.intervals import Metric
+from whydrift.tasks.intervals import Figure
 from whydrift.tasks.space import Space
 
 _DISTANCE_EDGES = np.array([0, 0.05, 0.1, 0.25, 0.5, 1, 2, np.inf])
@@ -51,10 +52,11 @@ def examine_clusters(reference: Reference, day: Day) -> Results:
         "clusters": described.cluster_rows,
         "cluster_centroids": list(described.centroid_rows()),
         "cluster_distributions": list(described.distribution_rows()),
-        "performance": list(described.performance_rows(day.scan)),
     }
     findings = list(judgement.findings(id_column)) if judged else []
-    return Results(tables | described.drift_tables(reference, day.scan), findings, judged=judged)
+    records = [described.completed(record) for record in measure_segments(reference, day.scan)]
+    own = Results(tables | described.drift_tables(reference, day.scan), findings, judged=judged)
+    return Results.join([own, performance_results(reference, day, records)])
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,10 @@ class _Description:
     stability: Measured
 
     @property
+    def _pairwise(self) -> dict[str, Measured]:
+        return {"silhouette": self.silhouettes, "stability": self.stability}
+
+    @property
     def _partners(self) -> dict[int, int]:
         return {i: j for i, j in self.judgement.matching.partners.items() if i < len(self.today.clusters)}
 
@@ -77,7 +83,7 @@ class _Description:
         rows = [self._own_row(position) for position in range(len(now))]
         for i, j in self._partners.items():
             distance = np.linalg.norm(centroids[i] - before.centroids[j]) / unit
-            interval = Metric.around("", distance, errors[i] / (now.counts[i] - 1 or np.nan) / unit**2)
+            interval = Figure.around(distance, errors[i] / (now.counts[i] - 1 or np.nan) / unit**2)
             rows[i] |= {"reference_cluster": before.names[j], "reference_share": before.shares[j]}
             rows[i] |= {"distance": distance, "distance_lower": interval.lower, "distance_upper": interval.upper}
         for i, j in match(now, self.previous).partners.items() if self.previous else ():
@@ -131,8 +137,7 @@ class _Description:
                 }
 
     def distribution_rows(self) -> Iterator[Row]:
-        for measured in (self.silhouettes, self.stability):
-            measure = measured.whole.name
+        for measure, measured in self._pairwise.items():
             yield from _histogram(measure, None, measured.values, _EDGES[measure])
             for position, name in enumerate(self.today.clusters.names):
                 yield from _histogram(measure, name, measured.within(position), _EDGES[measure])
@@ -140,31 +145,18 @@ class _Description:
             distances = np.array([row[measure] for row in self.cluster_rows if measure in row])
             yield from _histogram(measure, None, distances, _DISTANCE_EDGES)
 
-    def performance_rows(self, scan: Scan) -> Iterator[Row]:
-        """These complete the rows that the tally gave."""
-        reference = self.judgement.reference
-        for measured in (self.silhouettes, self.stability):
-            metric = measured.whole
-            yield {
-                "segment": "all",
-                "metric": metric.name,
-                "row_count": measured.row_count,
-                "reason": metric.reason,
-            } | {
-                "value": metric.value,
-                "lower": metric.lower,
-                "upper": metric.upper,
-                "reference_value": reference.pairwise[metric.name],
-            }
-        for segment in scan.segments:
-            count = sum(gold_counts(segment.totals).values())
-            yield from ({"segment": segment.name, "metric": name, "row_count": count} for name in GOLD_METRICS)
-        if reference.renumbered:  # its tally added up unrelated clusters that shared an id
-            matched = {"sse_per_row": reference.clusters.within.sum(), "cluster_count": len(reference.clusters)}
-            for segment in scan.segments:
-                for name in (*matched, *GOLD_METRICS):
-                    value = None if segment.conditions else matched.get(name)
-                    yield {"segment": segment.name, "metric": name, "reference_value": value}
+    def completed(self, record: Performance) -> Performance:
+        """With what the tally could not give."""
+        reference, name = self.judgement.reference, record.metric.name
+        if name in self._pairwise and not record.segment.conditions:
+            measured, usual = self._pairwise[name], reference.pairwise[name]
+            return replace(record, figure=measured.whole, row_count=measured.row_count, reference_value=usual)
+        if name in GOLD_METRICS:
+            record = replace(record, row_count=sum(gold_counts(record.segment.totals).values()))
+        matched = {"sse_per_row": reference.clusters.within.sum(), "cluster_count": len(reference.clusters)}
+        if reference.renumbered and name in (*matched, *GOLD_METRICS):  # its tally added up unrelated clusters
+            return replace(record, reference_value=None if record.segment.conditions else matched.get(name))
+        return record
 
     def drift_tables(self, reference: Reference, scan: Scan) -> dict[str, list[Row]]:
         """The PSI of the ids, over matched clusters."""

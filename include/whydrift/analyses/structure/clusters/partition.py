@@ -23,10 +23,10 @@ class Partition:
 
     @classmethod
     def of_scan(cls, reference: Reference, scan: Scan) -> "Partition":
-        assert isinstance(reference.task, Clustering)
+        task = reference.task_as(Clustering)
         rows, totals = scan.sample.rows, scan.segments[0].totals
         points = Space.of(reference.plan.fitted).points(reference.monitor, rows)
-        clusters, (sampled, positions) = Clusters.of_totals(totals, points.shape[1]), reference.task.memberships(rows)
+        clusters, (sampled, positions) = Clusters.of_totals(totals, points.shape[1]), task.memberships(rows)
         place = {name: position for position, name in enumerate(clusters.names)}
         outside = np.array([totals.count - clusters.counts.sum(), scan.row_count - totals.count])
         return cls(clusters, outside, points, _moved(positions, [place[name] for name in sampled]))

@@ -60,7 +60,7 @@ class ReferenceClusters:
             _usual(whole, periods, remoteness, p, distances[:, p], sampling[:, p]) for p in range(len(clusters))
         )
         passing = np.flatnonzero(((counts > 0).sum(axis=0) == 1) & (len(periods) >= FEWEST_PERIODS))
-        measured = silhouettes(whole), stability(whole, reference.monitor.stability)
+        measured = {"silhouette": silhouettes(whole), "stability": stability(whole, reference.monitor.stability)}
         return cls(
             clusters,
             whole.outside,
@@ -68,7 +68,7 @@ class ReferenceClusters:
             usual,
             _usual_share(periods, positions == NOISE, positions != NO_ID),
             _usual_share(periods, np.isin(positions, passing), positions >= 0),
-            {each.whole.name: each.whole.value for each in measured},
+            {name: each.whole.value for name, each in measured.items()},
         )
 
 
