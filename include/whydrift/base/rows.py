@@ -13,6 +13,7 @@ import pyarrow as pa
 
 DAY = "__day__"  # date32: the row's day in the monitor's time zone; null in a source with no times
 STAMP = "__stamp__"  # uint64, from the row's time and id: it tells apart rows whose other values are equal
+ID = "__id__"  # uint64, where the monitor has an `id`: a key for it, or 0 for a row that has none
 QUERY = "__query__"  # float64, among a ranker's derived columns: the rows of one query share it
 _SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
@@ -126,7 +127,7 @@ def row_hashes(table: pa.Table) -> np.ndarray:
     hashes = numbers(table, STAMP) + table[DAY].cast(pa.int32()).fill_null(0).to_numpy().astype(np.uint64)
     bits = np.empty_like(hashes)
     floats = bits.view(float)
-    for name in sorted(set(table.column_names) - {DAY, STAMP}):
+    for name in sorted(set(table.column_names) - {DAY, STAMP, ID}):
         if is_categorical(table, name):
             codes, names = categories(table, name)
             np.append(hash_text(names), _SPREAD).take(codes, out=bits, mode="clip")

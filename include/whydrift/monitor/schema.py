@@ -21,7 +21,7 @@ from whydrift.monitor.structure import StructureSettings
 _SHAPE = Discriminator(lambda value: "[keys]" if isinstance(value, dict | Section) else "[plain]")
 _ONE_OR_MANY = Discriminator(lambda value: "[many]" if isinstance(value, list | tuple) else "[one]")
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-_KEPT_NAME = re.compile(r"__(day|stamp|time|query)__")
+_KEPT_NAME = re.compile(r"__(day|stamp|time|query|id)__")
 _ONLY_FOR = {"query": ("ranking",), "position": ("ranking",)}
 
 Bins = Annotated[int, Field(ge=2, le=limits.BINS)]

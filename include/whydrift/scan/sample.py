@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.base.caching import cached_property
-from whydrift.base.rows import QUERY, STAMP, mix, numbers, row_hashes, whole
+from whydrift.base.rows import ID, QUERY, STAMP, mix, numbers, whole
 from whydrift.base.stored import Array, Table
 
 KEY = "__key__"
@@ -27,8 +27,7 @@ _NO_LIMIT = 2**64 - 1
 _QUERY_SHIFT = np.uint64(24)  # the bits below it tell apart the rows of one query
 
 
-def _keys(table: pa.Table) -> np.ndarray:
-    hashes = row_hashes(table)
+def _keys(table: pa.Table, hashes: np.ndarray) -> np.ndarray:
     if QUERY not in table.column_names:
         return hashes
     return mix(numbers(table, QUERY)) >> _QUERY_SHIFT << _QUERY_SHIFT | hashes >> np.uint64(64) - _QUERY_SHIFT
@@ -51,15 +50,19 @@ class Sample:
     is_settled: bool = False  # none to spare, each row once, by ascending key
 
     @classmethod
-    def of(cls, table: pa.Table, labelled: np.ndarray, size: int, boosts: np.ndarray | None = None) -> "Sample":
+    def of(
+        cls, table: pa.Table, hashes: np.ndarray, labelled: np.ndarray, size: int, boosts: np.ndarray | None = None
+    ) -> "Sample":
         """`boosts` are the `needed_boosts` of an earlier reading."""
         if not size:  # an empty slice would keep the whole batch alive
-            table, labelled = table.schema.empty_table(), np.zeros(0, bool)
-        keys, ones = _keys(table), np.ones(len(table), np.int64)
+            table, hashes, labelled = table.schema.empty_table(), np.zeros(0, np.uint64), np.zeros(0, bool)
+        keys, ones = _keys(table, hashes), np.ones(len(table), np.int64)
         bucket = keys.view(np.int64) & BUCKETS - 1
         if boosts is not None:
-            keys //= boosts[bucket].view(np.uint64)
-        held = table.drop_columns(STAMP).append_column(KEY, pa.array(keys))
+            keys = keys // boosts[bucket].view(np.uint64)
+        held = table.drop_columns([name for name in (STAMP, ID) if name in table.column_names]).append_column(
+            KEY, pa.array(keys)
+        )
         boosted = ones if boosts is None else boosts[bucket]
         return cls(held, ones, labelled, boosted, np.bincount(bucket, minlength=BUCKETS), size)
 

@@ -7,9 +7,10 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from pydantic import Field
 
-from whydrift.base.rows import Problem, Rows, is_categorical, label_digest, merge_problems, numbers
+from whydrift.base.rows import STAMP, Problem, Rows, is_categorical, label_digest, merge_problems, numbers, row_hashes
 from whydrift.scan.bins import take_sketch
 from whydrift.scan.columns import ColumnTally, tally_column
+from whydrift.scan.ids import IdSample
 from whydrift.scan.plan import Plan
 from whydrift.scan.sample import Sample
 from whydrift.scan.segments import SegmentTally, merge_segments, tally_segments
@@ -31,6 +32,9 @@ class Scan:
     problems: tuple[Problem, ...]
     sample: Sample
     sketch: dict[str, Annotated[Sketch, Field(discriminator="kind")]] = field(default_factory=dict)
+    ids: IdSample = field(default_factory=IdSample)
+    score_digest: int = 0  # of the times, the ids and the first prediction column
+    row_digest: int = 0  # of every column that was read
 
     def lacks(self, column: str) -> bool:
         """Whether the column was absent for every row."""
@@ -46,6 +50,9 @@ class Scan:
             merge_problems(self.problems + other.problems),
             self.sample.merge(other.sample),
             _merge_each(self.sketch, other.sketch),
+            self.ids.merge(other.ids),
+            (self.score_digest + other.score_digest) % 2**64,
+            (self.row_digest + other.row_digest) % 2**64,
         )
 
     def settled(self) -> "Scan":
@@ -67,6 +74,8 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.n
         labelled = np.isfinite(numbers(table, target))
     if target:
         digest = label_digest(table, target)
+    hashes = row_hashes(table) if sample_size or not plan.sketch else np.zeros(0, np.uint64)
+    scores = sum(label_digest(table, name) for name in monitor.prediction_columns[:1] if name in plan.columns)
     return Scan(
         len(table),
         int(labelled.sum()),
@@ -74,11 +83,14 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.n
         {name: tally_column(table, name, bins) for name, bins in plan.bins.items()},
         tally_segments(table, task, plan),
         merge_problems(rows.problems),
-        Sample.of(table, labelled, sample_size, boosts),
+        Sample.of(table, hashes, labelled, sample_size, boosts),
         {
             name: take_sketch(table, name, monitor.settings_for(name), plan.sketch_resolution, focus)
             for name, focus in plan.sketch.items()
         },
+        IdSample() if plan.sketch else IdSample.of(table, hashes, monitor),
+        (int(numbers(table, STAMP).sum()) + scores) % 2**64,
+        int(hashes.sum()),
     )
 
 

@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from whydrift.base.rows import DAY, NUMERIC, STAMP, Column, Problem, Rows, mix, whole
+from whydrift.base.rows import DAY, ID, NUMERIC, STAMP, Column, Problem, Rows, mix, whole
 from whydrift.sources.batches import Batch, ReadRequest, Window, pick
 from whydrift.sources.dating import TIME, Calendar, example
 from whydrift.sources.identity import NO_ID, id_keys, read_identifiers
@@ -91,6 +91,7 @@ class Decoder:
         if raw.file_day and times.null_count and timestamp in present:
             faults[timestamp] = (mask(times.is_null()), whole(stored[timestamp]))
         milliseconds = times.cast(pa.int64()).fill_null(0).to_numpy() // 1000  # all that every format keeps
+        arrays |= {ID: pa.array(keys)} if self.id else {}
         return pa.table({**arrays, DAY: stored[DAY], STAMP: mix(mix(milliseconds) + keys)}), faults, missing
 
 
