@@ -44,6 +44,9 @@ class Reference:
     version: str = ""
     _components: dict[type, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.task = self.task.knowing(self.plan.fitted)
+
     @property
     def monitor(self) -> Monitor:
         return self.task.monitor

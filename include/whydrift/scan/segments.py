@@ -40,6 +40,7 @@ class SegmentTally:
 def tally_segments(table: pa.Table, task: Task, plan: Plan) -> tuple[SegmentTally, ...]:
     if not plan.bins:  # a sketch wants no outcomes
         return ()
+    task = task.knowing(plan.fitted)
     needed = table.select(task.tally_columns)
     segments = [SegmentTally((), len(table), task.tally(needed, plan.fitted, WHOLE_RESOLUTION))]
     for grouping in task.monitor.groupings:

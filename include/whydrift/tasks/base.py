@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +33,13 @@ class Task(ABC):
 
     def __init__(self, monitor: Monitor) -> None:
         self.monitor = monitor
+        self.fitted: Fitted = {}
+
+    def knowing(self, fitted: Fitted) -> Self:
+        """The task once its reference is fitted. A `Reference` holds this one, and so does the scan when it tallies."""
+        task = type(self)(self.monitor)
+        task.fitted = fitted
+        return task
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
@@ -53,6 +60,10 @@ class Task(ABC):
     @property
     def tally_columns(self) -> list[str]:
         return list(self.columns)
+
+    def derive(self, rows: pa.Table) -> pa.Table:
+        """With any columns that the scan must work out while all the rows of a query are at hand."""
+        return rows
 
     def fit(self, reference: pa.Table) -> dict[str, np.ndarray]:
         """What `tally` needs to know of the reference, from a sample of it."""
@@ -98,6 +109,13 @@ class Supervised(Task):
     def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         """Each row's loss."""
 
+    def error_scale(self, scores: np.ndarray) -> np.ndarray | float:
+        """For each row, the unit in which a gap between scores or outcomes is as large on any day."""
+        return 1.0
+
+    def residuals(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+        return (outcomes - scores) / self.error_scale(scores)
+
     @abstractmethod
     def margins(self, scores: np.ndarray) -> np.ndarray:
         """Scores on the scale on which effects add up."""
@@ -105,5 +123,6 @@ class Supervised(Task):
     @abstractmethod
     def from_margins(self, margins: np.ndarray) -> np.ndarray: ...
 
-    @abstractmethod
-    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Totals: ...
+    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Totals:
+        """A task that needs more of a row than its scores and its label has a `tally` of its own instead."""
+        raise NotImplementedError
