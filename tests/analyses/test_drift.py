@@ -90,6 +90,13 @@ def test_a_heavy_tie_has_its_own_bin(rng):
     assert (bins.reference_count["= 0"], bins.row_count["= 0"], drift.band) == (0.9 * N, 0.6 * N, "major")
 
 
+def test_the_values_beside_a_heavy_tie_share_the_bins_that_it_leaves(rng):
+    before, same, grown = (np.where(flags(0.93), 0, factor * rng.uniform(1, 2, N)) for factor in (1, 1, 20))
+    drift, _, bins = of_feature(measured(before, grown))
+    assert bins.reference_count.drop("= 0").tolist() == pytest.approx([0.07 * N / 9] * 9, abs=2)
+    assert (drift.band, of_feature(measured(before, same))[0].band) == ("major", "stable")
+
+
 def test_rows_far_above_the_range_are_binned_and_counted():
     before = np.arange(N, dtype=float)
     after = np.r_[np.delete(before, np.s_[::5]), np.full(N // 5, 1e9)]
@@ -207,9 +214,11 @@ def test_text_as_a_numeric_columns_special_code_is_refused(rng):
 
 @pytest.mark.parametrize("narrow_side", [0, 1])
 @pytest.mark.parametrize("settings", [{}, {"edges": [0.1, 0.7]}, {"special": [0.7]}])
-def test_float32_storage_is_not_drift(narrow_side, settings):
-    narrow = np.resize(np.float32([0.1, 0.2, 1 / 3, 0.7, 0.9]), N)
-    sides = [narrow.astype(str).astype(float)] * 2  # as a CSV of them reads
+@pytest.mark.parametrize("through_text", [True, False])
+def test_float32_storage_is_not_drift(narrow_side, settings, through_text):
+    wide = np.resize([1 / 30, 0.1, 0.2, 1 / 3, 0.7, 0.9, 29 / 30], N)
+    narrow = wide.astype(np.float32)
+    sides = [narrow.astype(str).astype(float) if through_text else wide] * 2
     sides[narrow_side] = narrow
     drift, summary, _ = of_feature(measured(*sides, columns={"x": settings}))
     assert (drift.psi, summary.out_of_range_count) == (0, 0)

@@ -25,8 +25,12 @@ def test_a_reference_far_larger_than_its_sample_has_numpys_deciles_and_its_true_
     reference, day = scanned(frame, frame, features={"numeric": list(frame)})
     for name, values in frame.items():
         bins = reference.plan.bins[name]
-        expected = {*np.quantile(values, DECILES[1:-1]), *([np.nextafter(0, -1)] if name == "zeros" else [])}
-        assert bins.cuts.tolist() == sorted(expected)
+        if name == "zeros":  # they have a bin, and the other values share the nine that are left
+            rest = values[values != 0]
+            shares = [(rest <= cut).mean() for cut in bins.cuts if abs(cut) > 1e-300]
+            assert shares == pytest.approx(np.arange(1, 9) / 9, abs=0.01) and "= 0" in bins.labels
+        else:
+            assert bins.cuts.tolist() == np.quantile(values, DECILES[1:-1]).tolist()
         assert (bins.minimum, bins.maximum, day.scan.columns[name].novel) == (values.min(), values.max(), 0)
 
 

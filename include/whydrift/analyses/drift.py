@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, rel_entr
 
 from whydrift.analyses.analysis import Day
 from whydrift.base.findings import Results, Row
@@ -36,6 +36,12 @@ class Psi:
         return cls(value, float(chdtrc(freedom, value / scale)) if freedom else 1.0, parts)
 
 
+def jensen_shannon(reference: np.ndarray, current: np.ndarray) -> float:
+    """The distance, in base 2: 0 for equal shares, and 1 for two sides that have no bin in common."""
+    shares = np.array([reference / reference.sum(), current / current.sum()])
+    return float(np.sqrt(max(rel_entr(shares, shares.mean(axis=0)).sum() / np.log(4), 0)))
+
+
 def band(psi: float, limits: tuple[float, float]) -> str:
     return "stable" if psi < limits[0] else "moderate" if psi < limits[1] else "major"
 
@@ -47,11 +53,11 @@ class BinDrift:
     feature: str
     position: int
     label: str
-    lower: float | None
-    upper: float | None
     reference_count: int
     row_count: int
     psi_part: float
+    lower: float | None = None
+    upper: float | None = None
 
 
 @dataclass(frozen=True)
@@ -59,10 +65,11 @@ class Drift:
     """A row of `feature_drift`, with its bins."""
 
     feature: str
-    role: Literal["feature", "prediction"]
+    role: Literal["feature", "prediction", "target"]
     psi: float | None = None
     band: str | None = None
     p_value: float | None = None
+    jensen_shannon: float | None = None
     reason: str | None = None
     bins: tuple[BinDrift, ...] = ()
 
@@ -72,12 +79,13 @@ class Drift:
         """With the figures of these counts by bin."""
         psi, name, edges = Psi.of(before, after), self.feature, dict(enumerate(bounds))
         bins = tuple(
-            BinDrift(name, at, labels[at], *edges.get(at, (None, None)), int(before[at]), int(after[at]), part)
+            BinDrift(name, at, labels[at], int(before[at]), int(after[at]), part, *edges.get(at, ()))
             for at, part in enumerate(psi.parts.tolist())
             if before[at] or after[at]
         )
         limits = monitor.settings_for(name).bands or monitor.bands
-        return replace(self, psi=psi.value, band=band(psi.value, limits), p_value=psi.p_value, bins=bins)
+        figures = psi.value, band(psi.value, limits), psi.p_value, jensen_shannon(before, after)
+        return Drift(name, self.role, *figures, bins=bins)
 
 
 def as_tables(drifts: Sequence[Drift]) -> dict[str, list[Row]]:

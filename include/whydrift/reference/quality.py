@@ -14,6 +14,7 @@ from whydrift.reference.design import days_of
 from whydrift.reference.fitted import Reference
 from whydrift.scan import KEY, Scan
 from whydrift.scan.bins import Bins, CategoryBins, number_text
+from whydrift.scan.precision import as_single
 
 LEAST_SHARE = 0.03
 DEVIATIONS = 5
@@ -171,7 +172,7 @@ class QualityBaseline:
 
 @dataclass(frozen=True)
 class QualityBaselines:
-    name: ClassVar[str] = "norms/2"
+    name: ClassVar[str] = "quality/3"
     by_column: dict[str, QualityBaseline]
 
     @classmethod
@@ -183,9 +184,9 @@ class QualityBaselines:
 
 
 def _values(rows: pa.Table, name: str, bins: Bins) -> np.ndarray:
-    """Numbers as they are, and categories as their level, -1 for any unseen one. Null is NaN."""
+    """Numbers at single precision, and categories as their level, -1 for any unseen one. Null is NaN."""
     if not isinstance(bins, CategoryBins):
-        return numbers(rows, name)
+        return as_single(numbers(rows, name))
     codes, names = categories(rows, name)
     levels = bins.level_of(names)
     return np.where(levels == -2, np.nan, levels)[codes]

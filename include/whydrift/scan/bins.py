@@ -13,12 +13,13 @@ from whydrift.base.rows import categories, is_categorical, numbers
 from whydrift.base.stored import Array, Table
 from whydrift.errors import WhydriftError
 from whydrift.monitor import ColumnSettings
-from whydrift.scan.precision import highest_spelling, is_any_of, lowest_spelling, number_text
+from whydrift.scan.precision import is_any_of, number_text, spellings
 from whydrift.scan.sketch import EVERYWHERE, CategorySketch, NumberSketch, Sketch, count_categories
 
 NAMED_CATEGORIES = 50
 RARE_SHARE, RARE_COUNT = 0.001, 5
 OPEN_ENDED_SHARE = 0.005
+_FINE_BIN = 1_000  # in float32 steps: beside a narrower bin, a column needs all its digits
 
 
 def special_numbers(settings: ColumnSettings) -> tuple[float, ...]:
@@ -58,17 +59,20 @@ class NumericBins:
     kind: Literal["numeric"] = "numeric"
 
     @classmethod
-    def fit(cls, sketch: NumberSketch, settings: ColumnSettings, bins: int) -> "NumericBins":
+    def fit(cls, sketch: NumberSketch, sample: np.ndarray, settings: ColumnSettings, bins: int) -> "NumericBins":
         special, cuts = special_numbers(settings), np.array(settings.edges or (), float)
         if not sketch.count:
             return cls(cuts, special, -np.inf, np.inf)
         quantiles = sketch.quantiles(cut_shares(settings, bins))
         if not settings.edges:
-            cuts = np.unique(quantiles[1:-1])
+            cuts, count = np.unique(quantiles[1:-1]), len(quantiles) - 1
             # A value that would fill a bin by itself gets one, by a second cut just below it.
-            ties = cuts[sketch.rows_holding(cuts) >= max(sketch.count / (len(quantiles) - 1), 2)]
+            ties = cuts[sketch.rows_holding(cuts) >= max(sketch.count / count, 2)]
+            if len(cuts) < count - 1:
+                rest = _cuts_of_the_rest(ordinary(sample, special), ties, count - len(ties))
+                cuts = max(cuts, np.union1d(ties, rest), key=len)
             cuts = np.unique(np.concatenate([cuts, np.nextafter(ties, -np.inf)]))
-        return cls(cuts, special, lowest_spelling(float(quantiles[0])), highest_spelling(float(quantiles[-1])))
+        return cls(cuts, special, float(quantiles[0]), float(quantiles[-1]))
 
     @property
     def size(self) -> int:
@@ -78,10 +82,25 @@ class NumericBins:
     def limits(self) -> np.ndarray:
         """The cuts that values are compared with: a value on a cut stays on its side at either precision."""
         limits = [
-            np.nextafter(lowest_spelling(upper), -np.inf) if _is_tie(cut, upper) else highest_spelling(cut)
+            np.nextafter(self._spellings(upper)[0], -np.inf) if _is_tie(cut, upper) else self._spellings(cut)[1]
             for cut, upper in self.bounds[1:]
         ]
         return np.maximum.accumulate(limits)
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        """The minimum and the maximum, at either precision."""
+        return spellings(self.minimum)[0], spellings(self.maximum)[1]
+
+    def _spellings(self, cut: float) -> tuple[float, float]:
+        lowest, highest = spellings(cut)
+        gaps = np.abs(self.cuts - cut)
+        is_fine = ((gaps > abs(np.spacing(cut))) & (gaps < _FINE_BIN * (highest - lowest))).any()
+        if not is_fine:
+            return lowest, highest
+        # A float32's own text and its widened value are still one.
+        single = np.float32(cut)
+        return (min(both), max(both)) if cut in (both := (float(str(single)), float(single))) else (cut, cut)
 
     def positions(self, table: pa.Table, name: str) -> np.ndarray:
         values = numbers(table, name)
@@ -105,6 +124,13 @@ class NumericBins:
             closing = ")" if before_tie or upper == np.inf else "]"
             labels.append(f"= {top}" if is_tie[position] else f"({number_text(lower)}, {top}{closing}")
         return [*labels, *(f"code {number_text(code)}" for code in self.special), "null"]
+
+
+def _cuts_of_the_rest(sample: np.ndarray, ties: np.ndarray, bins: int) -> np.ndarray:
+    """Heavy ties take one bin each, and the other values share the bins that are left, as far as they can fill them."""
+    rest = sample[~np.isin(sample, ties)]
+    bins = min(bins, int(len(rest) / max(RARE_SHARE * len(sample), RARE_COUNT)))
+    return np.quantile(rest, np.arange(1, bins) / bins, method="lower") if bins > 1 else np.zeros(0)
 
 
 def _is_tie(lower: float, upper: float) -> bool:
@@ -178,9 +204,9 @@ def take_sketch(table: pa.Table, name: str, settings: ColumnSettings, resolution
 
 
 def bins_from(sketch: Sketch, sample: pa.Table, name: str, settings: ColumnSettings, bins: int) -> Bins:
-    """The sample stands in for a sketch of too many categories."""
+    """The sample stands in for a sketch of too many categories, and places the cuts beside heavy ties."""
     if isinstance(sketch, NumberSketch):
-        return NumericBins.fit(sketch, settings, bins)
+        return NumericBins.fit(sketch, numbers(sample, name), settings, bins)
     if sketch.counted is not None:
         return CategoryBins.fit(sketch.counted, settings)
     return CategoryBins.fit(count_categories(*categories(sample, name)), settings, complete=False)

@@ -82,8 +82,9 @@ def _tally_numbers(values: np.ndarray, bins: NumericBins) -> ColumnTally:
     # On a batch that fits the cache, one comparison for each cut is several times faster than a binary search.
     at_most = [np.count_nonzero(values <= limit) for limit in bins.limits]
     counts = np.array([*np.diff([0, *at_most, len(values)]), *special, rows - len(values) - sum(special)], np.int64)
-    novel = np.count_nonzero(values < bins.minimum) if lowest < bins.minimum else 0
-    novel += np.count_nonzero(values > bins.maximum) if highest > bins.maximum else 0
+    minimum, maximum = bins.range
+    novel = np.count_nonzero(values < minimum) if lowest < minimum else 0
+    novel += np.count_nonzero(values > maximum) if highest > maximum else 0
     finite = values
     if np.isinf([lowest, highest]).any():
         finite = values[np.isfinite(values)]

@@ -10,19 +10,22 @@ feature_drift = daily(
     *texts("role"),
     *figures("psi"),
     *texts("band"),
-    *figures("p_value importance impact"),
+    *figures("p_value jensen_shannon wasserstein kolmogorov_smirnov importance impact"),
     *columns(Boolean, "unusual"),
     *texts("reason"),
 )
-feature_bins = daily(
-    "feature_bins",
-    key("feature"),
-    key("position", Integer),
-    *texts("label"),
-    *figures("lower upper"),
-    *counts("reference_count row_count"),
-    *figures("psi_part"),
+target_drift = daily(
+    "target_drift", *figures("psi"), *texts("band"), *figures("p_value jensen_shannon wasserstein kolmogorov_smirnov")
 )
+
+
+def _binned() -> list:
+    counted = *counts("reference_count row_count"), *figures("psi_part")
+    return [key("position", Integer), *texts("label"), *figures("lower upper"), *counted]
+
+
+feature_bins = daily("feature_bins", key("feature"), *_binned())
+target_bins = daily("target_bins", *_binned())
 
 
 def _described(prefix: str) -> list:

@@ -8,6 +8,33 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    for distance in ("jensen_shannon", "wasserstein", "kolmogorov_smirnov"):
+        op.add_column("feature_drift", sa.Column(distance, sa.Double(), nullable=True))
+    op.create_table(
+        "target_drift",
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), autoincrement=False, nullable=False),
+        sa.Column("psi", sa.Double(), nullable=True),
+        sa.Column("band", sa.Text(), nullable=True),
+        sa.Column("p_value", sa.Double(), nullable=True),
+        sa.Column("jensen_shannon", sa.Double(), nullable=True),
+        sa.Column("wasserstein", sa.Double(), nullable=True),
+        sa.Column("kolmogorov_smirnov", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("model", "day", name=op.f("pk_target_drift")),
+    )
+    op.create_table(
+        "target_bins",
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), autoincrement=False, nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("label", sa.Text(), nullable=True),
+        sa.Column("lower", sa.Double(), nullable=True),
+        sa.Column("upper", sa.Double(), nullable=True),
+        sa.Column("reference_count", sa.BigInteger(), nullable=True),
+        sa.Column("row_count", sa.BigInteger(), nullable=True),
+        sa.Column("psi_part", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("model", "day", "position", name=op.f("pk_target_bins")),
+    )
     op.add_column("notifications", sa.Column("incident_day", sa.Date(), nullable=True))
     op.add_column("notifications", sa.Column("feature", sa.Text(), nullable=True))
     # A model had one incident at a time, so a message was about the latest.
