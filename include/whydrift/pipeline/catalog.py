@@ -6,9 +6,11 @@ from typing import get_args
 
 from whydrift.analyses import structure
 from whydrift.analyses.analysis import Analysis, Day, Stage, always
+from whydrift.analyses.distances import ReferenceDistributions, measure_distances
 from whydrift.analyses.drift import measure_drift
 from whydrift.analyses.performance import measure_performance, performance_needs
 from whydrift.analyses.statistics import ReferenceStatistics, summarise
+from whydrift.analyses.target_drift import measure_target_drift
 from whydrift.base.cores import serial_algebra
 from whydrift.base.findings import Results
 from whydrift.diagnosis.day import diagnose, diagnosis_needs
@@ -16,6 +18,8 @@ from whydrift.reference.fitted import Component, Reference
 
 ANALYSES = (
     Analysis("psi", measure_drift),
+    Analysis("psi", measure_distances, always(ReferenceDistributions)),
+    Analysis("psi", measure_target_drift),
     Analysis("summary_statistics", summarise, always(ReferenceStatistics)),
     Analysis("performance", measure_performance, performance_needs, "metrics"),
     Analysis("error_model", diagnose, diagnosis_needs, days_needed=lambda reference, day: reference.pooled_days),
