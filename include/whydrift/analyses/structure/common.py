@@ -14,7 +14,7 @@ from whydrift.reference.fitted import Reference
 from whydrift.scan import Scan
 from whydrift.tasks.space import Space
 
-Z_LIMIT = 4.0  # standard deviations of ordinary variation
+UNUSUAL_Z = 4.0  # standard deviations of ordinary variation
 MOST_NAMED, LEAST_PART = 3, 0.1
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whydrift.analyses.structure.common import Z_LIMIT, as_json, leading, names_of, usual_figure
+from whydrift.analyses.structure.common import UNUSUAL_Z, as_json, leading, names_of, usual_figure
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Row
 from whydrift.reference.baseline import Baseline, Periods
@@ -89,7 +89,7 @@ class FactorComparison:
         return [
             position
             for position, (angle, usual) in enumerate(zip(self.angles, self.usual.angles, strict=True))
-            if angle >= LEAST_ANGLE and usual.z_score(angle, sampling[position], self.weekday) > Z_LIMIT
+            if angle >= LEAST_ANGLE and usual.z_score(angle, sampling[position], self.weekday) > UNUSUAL_Z
         ]
 
     def turn(self, position: int) -> np.ndarray:
@@ -116,7 +116,7 @@ class FactorComparison:
         sampling = max(self.totals.sums["error"][1] / count - self.error**2, self.usual.error_variance) / count
         return bool(
             self.error >= max(LEAST_ERROR_RATIO * self.usual_error, self.usual_error + LEAST_ERROR_SHARE * variance)
-            and self.usual.error.z_score(self.error, sampling, self.weekday) > Z_LIMIT
+            and self.usual.error.z_score(self.error, sampling, self.weekday) > UNUSUAL_Z
         )
 
     def tables(self, method: str, previous: np.ndarray | None = None) -> dict[str, list[Row]]:

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.drift import Psi
-from whydrift.analyses.structure.common import MOST_NAMED, Z_LIMIT, reference_periods
+from whydrift.analyses.structure.common import MOST_NAMED, UNUSUAL_Z, reference_periods
 from whydrift.analyses.structure.components import PERIOD_ROWS, FactorBaseline, FactorComparison, not_compared
 from whydrift.analyses.structure.pairs import Pair, correlate, standardised
 from whydrift.base.findings import Finding, Results, Suspect
@@ -86,7 +86,9 @@ def examine_correlations(reference: Reference, day: Day) -> Results:
 
     pairs = {axes: Pair.of(space.only(list(axes)), values[:, axes], known.matrix[axes]) for axes in listed + candidates}
     bar = float(-ndtri(FALSE_PAIR_CHANCE / (len(changes) * (len(changes) - 1))))
-    unusual = {axes for axes, pair in pairs.items() if pair.is_unusual(reference, weekday, LEAST_CHANGE, bar, Z_LIMIT)}
+    unusual = {
+        axes for axes, pair in pairs.items() if pair.is_unusual(reference, weekday, LEAST_CHANGE, bar, UNUSUAL_Z)
+    }
     tables["correlation_changes"] = [
         pairs[axes].row | {"rank": rank, "unusual": axes in unusual} for rank, axes in enumerate(listed, 1)
     ]

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from whydrift.analyses.analysis import Day
-from whydrift.analyses.structure.common import Z_LIMIT
+from whydrift.analyses.structure.common import UNUSUAL_Z
 from whydrift.analyses.structure.rank_changes import Ranking, rank_changes, unranked
 from whydrift.base.findings import Results
 from whydrift.reference.baseline import Periods
@@ -22,8 +22,8 @@ from whydrift.scan.sample import Sample
 from whydrift.tasks import Supervised
 
 WEEK = 7
-FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 200, 8_000, 1_000_000
-ROUNDS, PROBE_ROWS, MOST_REFITS = 30, 1_500, 4
+FEWEST_RANKED_ROWS, MOST_RANKED_ROWS, MOST_CELLS = 200, 8_000, 1_000_000
+REFIT_ROUNDS, SHUFFLED_ROWS, MOST_REFITS = 30, 1_500, 4
 
 
 def ends_week(reference: Reference, day: date) -> bool:
@@ -37,7 +37,7 @@ def days_for_importance(reference: Reference, day: date) -> int:
 def _ranking(names: tuple[str, ...], effects: Iterable[np.ndarray]) -> Ranking | None:
     """From each feature's effect on each row. None where no feature has more than chance would give it."""
     means, errors = np.array([(each.mean(), each.std() / np.sqrt(len(each))) for each in effects]).T
-    return Ranking(names, means.clip(0), errors) if (means > Z_LIMIT * errors).any() else None
+    return Ranking(names, means.clip(0), errors) if (means > UNUSUAL_Z * errors).any() else None
 
 
 def _held_out(cases: Cases) -> np.ndarray:
@@ -51,14 +51,14 @@ def _by_labels(reference: Reference, task: Supervised, rows: pa.Table) -> Rankin
     """The rise in held-out loss when a feature is dealt to the wrong rows. Split gains would flatter an id."""
     names, plan, cases = reference.monitor.feature_names, reference.plan, Cases.of(task, rows)
     held_out = _held_out(cases)
-    if min(held_out.sum(), (~held_out).sum()) < FEWEST_ROWS / 8 or np.ptp(cases.labels[~held_out]) == 0:
+    if min(held_out.sum(), (~held_out).sum()) < FEWEST_RANKED_ROWS / 8 or np.ptp(cases.labels[~held_out]) == 0:
         return None
-    matrix, rounds = design(plan, cases.table, names), max(ROUNDS // cases.scores.shape[1], 8)
+    matrix, rounds = design(plan, cases.table, names), max(REFIT_ROUNDS // cases.scores.shape[1], 8)
     trees = Trees.fit(
         matrix, cases.labels, categorical_positions(plan, names), rounds, held_out=held_out, learning_rate=0.2,
         lambda_l2=5, bin_construct_sample_cnt=2_000, **task.objective,
     )  # fmt: skip
-    what_if, outcomes = WhatIf(trees, matrix[held_out][:PROBE_ROWS]), cases.outcomes[held_out][:PROBE_ROWS]
+    what_if, outcomes = WhatIf(trees, matrix[held_out][:SHUFFLED_ROWS]), cases.outcomes[held_out][:SHUFFLED_ROWS]
 
     def losses(margins: np.ndarray) -> np.ndarray:
         return task.losses(task.from_margins(margins), outcomes)
@@ -71,7 +71,7 @@ def _by_labels(reference: Reference, task: Supervised, rows: pa.Table) -> Rankin
 def _by_scores(reference: Reference, task: Supervised, rows: pa.Table) -> Ranking | None:
     """The squared move of the score when a feature is dealt to the wrong rows."""
     names, plan = reference.monitor.feature_names, reference.plan
-    probe = Probe(Surrogate.fit(task, plan, names, [rows], ROUNDS), task, plan, rows[:PROBE_ROWS])
+    probe = Probe(Surrogate.fit(task, plan, names, [rows], REFIT_ROUNDS), task, plan, rows[:SHUFFLED_ROWS])
     return _ranking(names, map(probe.squared_moves, names))
 
 
@@ -89,9 +89,11 @@ class _Basis:
     def rank(cls, reference: Reference, rows: pa.Table) -> tuple[Ranking | None, int]:
         """With the number of rows behind it."""
         task = reference.task_as(Supervised)
-        most = int(np.clip(MOST_CELLS // len(reference.monitor.feature_names), 10 * FEWEST_ROWS, MOST_ROWS))
+        most = int(
+            np.clip(MOST_CELLS // len(reference.monitor.feature_names), 10 * FEWEST_RANKED_ROWS, MOST_RANKED_ROWS)
+        )
         rows = scored(task, rows)[:most]
-        return cls.measure(reference, task, rows) if len(rows) >= FEWEST_ROWS else None, len(rows)
+        return cls.measure(reference, task, rows) if len(rows) >= FEWEST_RANKED_ROWS else None, len(rows)
 
     @classmethod
     def fit(cls, reference: Reference) -> Self:
@@ -118,7 +120,7 @@ class ByScores(_Basis):
 def rankings_needed(reference: Reference, day: Day) -> Iterator[type[_Basis]]:
     """The scores stand in for a week, or a reference, whose labels rank nothing."""
     if ends_week(reference, day.date) and not reference.monitor.importance:
-        if labelled := sum(scan.labelled_count for scan in day.last(WEEK)) >= FEWEST_ROWS:
+        if labelled := sum(scan.labelled_count for scan in day.last(WEEK)) >= FEWEST_RANKED_ROWS:
             yield ByLabels
         if not (labelled and reference[ByLabels].ranking):
             yield ByScores
@@ -127,12 +129,14 @@ def rankings_needed(reference: Reference, day: Day) -> Iterator[type[_Basis]]:
 def examine_importance(reference: Reference, day: Day) -> Results:
     if reference.monitor.importance or not ends_week(reference, day.date):
         return Results()
-    sample = reduce(Sample.merge, (scan.sample.at_most(MOST_ROWS) for scan in day.last(WEEK)))
+    sample = reduce(Sample.merge, (scan.sample.at_most(MOST_RANKED_ROWS) for scan in day.last(WEEK)))
     needed = list(rankings_needed(reference, day))
     for basis in (ByLabels, ByScores):
         ranking, count = basis.rank(reference, getattr(sample, basis.sample))
         if ranking:
             before = reference[basis].ranking if basis in needed else None
             return rank_changes(ranking, before, {"basis": basis.label, "row_count": count})
-    thin = f"the week has fewer than {FEWEST_ROWS} scored rows"
-    return unranked(reference.monitor.feature_names, thin if count < FEWEST_ROWS else "no feature moves the score")
+    thin = f"the week has fewer than {FEWEST_RANKED_ROWS} scored rows"
+    return unranked(
+        reference.monitor.feature_names, thin if count < FEWEST_RANKED_ROWS else "no feature moves the score"
+    )

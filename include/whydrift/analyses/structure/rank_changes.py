@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whydrift.analyses.structure.common import MOST_NAMED, Z_LIMIT
+from whydrift.analyses.structure.common import MOST_NAMED, UNUSUAL_Z
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding, Results, Row
 from whydrift.base.stored import Array
@@ -14,8 +14,8 @@ TOP = 10
 LEAST_TOP_SHARE = 0.005  # with ten features or fewer, one that counts for nothing has still left
 LEAST_CROSSING, LEAST_MOVE = 0.01, 0.05  # in shares
 # Ratios of a feature's own importance. A sound feature can lose half its credit to a correlated one that rises.
-LEAST_RISE, LEAST_FALL = 2, 3
-_WORDS = {"entered": "entered the top ten", "left": "left the top ten", "rose": "rose", "fell": "fell"}
+LEAST_RISE_RATIO, LEAST_FALL_RATIO = 2, 3
+_VERBS = {"entered": "entered the top ten", "left": "left the top ten", "rose": "rose", "fell": "fell"}
 
 
 @dataclass(frozen=True)
@@ -85,15 +85,15 @@ def _movers(now: Ranking, before: Ranking) -> tuple[list[int], list[int]]:
     change = now.shares - before.shares
     spread = np.sqrt(np.nan_to_num(now.share_variances) + np.nan_to_num(before.share_variances))
     least = np.where(now.on_top != before.on_top, LEAST_CROSSING, LEAST_MOVE)
-    news = (np.abs(change) >= np.maximum(least, Z_LIMIT * spread)) & (now.on_top | before.on_top)
-    gained = news & (change > 0) & (now.values >= LEAST_RISE * before.values)
-    lost = news & (change < 0) & (before.values >= LEAST_FALL * now.values)
+    news = (np.abs(change) >= np.maximum(least, UNUSUAL_Z * spread)) & (now.on_top | before.on_top)
+    gained = news & (change > 0) & (now.values >= LEAST_RISE_RATIO * before.values)
+    lost = news & (change < 0) & (before.values >= LEAST_FALL_RATIO * now.values)
     order = np.argsort(-np.abs(change), kind="stable")
     return order[gained[order]].tolist(), order[lost[order]].tolist()
 
 
 def _clause(row: Row) -> str:
-    return f"{row['feature']} {_WORDS[row['change']]} ({row['reference_share']:.0%} to {row['share']:.0%})"
+    return f"{row['feature']} {_VERBS[row['change']]} ({row['reference_share']:.0%} to {row['share']:.0%})"
 
 
 def unranked(names: tuple[str, ...], reason: str) -> Results:

@@ -12,7 +12,7 @@ from whydrift.analyses.structure.clusters.cohesion import partedness
 from whydrift.analyses.structure.clusters.matching import Matching, match, radius
 from whydrift.analyses.structure.clusters.partition import Partition
 from whydrift.analyses.structure.clusters.reference import ReferenceClusters, beyond_chance
-from whydrift.analyses.structure.common import MOST_NAMED, Z_LIMIT, in_words, leading, names_of, suspects_of
+from whydrift.analyses.structure.common import MOST_NAMED, UNUSUAL_Z, in_words, leading, names_of, suspects_of
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding, Suspect
 from whydrift.base.phrases import percent
@@ -79,7 +79,7 @@ class Judgement:
     def _new(self) -> Iterator[ClusterChange]:
         now, before, matching = self._now, self._before, self.matching
         new = [position for position in range(len(now)) if position not in matching.partners]
-        unusual = self._share_z_score(self.reference.novelty, float(now.shares[new].sum())) > Z_LIMIT
+        unusual = self._share_z_score(self.reference.novelty, float(now.shares[new].sum())) > UNUSUAL_Z
         partner_of = {j: i for i, j in matching.partners.items()}
         for position in new:
             name, size, centroid = now.names[position], f"{now.shares[position]:.0%} of rows", now.centroids[position]
@@ -99,7 +99,7 @@ class Judgement:
         for position in sorted(set(range(len(before))) - set(partners.values())):
             usual, name = self.reference.usual[position].share, before.names[position]
             share, whole = usual.centres[self.weekday], self.matching.merged_into.get(position)
-            news = share >= LEAST_CLUSTER_SHARE and self._share_z_score(usual, 0) < -Z_LIMIT
+            news = share >= LEAST_CLUSTER_SHARE and self._share_z_score(usual, 0) < -UNUSUAL_Z
             if whole in partners and (news or self._reshaped(whole, partners[whole])):
                 other = partners[whole]
                 parts = (before.centroids[position] - before.centroids[other]) ** 2
@@ -141,21 +141,21 @@ class Judgement:
         if not usual or distance < radius(before) * min(LEAST_RADII, LEAST_DEVIATIONS / np.sqrt(len(shift))):
             return False
         along = np.var(points @ shift) / (shift @ shift) * scale  # larger where features move together
-        return usual.z_score(float(distance), float(max(sampling, along)), self.weekday) > Z_LIMIT
+        return usual.z_score(float(distance), float(max(sampling, along)), self.weekday) > UNUSUAL_Z
 
     def _spread(self, j: int, rows: np.ndarray) -> bool:
         usual, remoteness = self.reference.usual[j], self._remoteness[rows]
         if not usual.remoteness or remoteness.mean() - usual.remoteness.centres[self.weekday] < LEAST_SPREADING:
             return False
         sampling = max(remoteness.var(), usual.remoteness_variance) / len(rows)
-        return usual.remoteness.z_score(remoteness.mean(), sampling, self.weekday) > Z_LIMIT
+        return usual.remoteness.z_score(remoteness.mean(), sampling, self.weekday) > UNUSUAL_Z
 
     def _resized(self, i: int, j: int) -> ClusterChange | None:
         usual, share = self.reference.usual[j].share, self._now.shares[i]
         smaller, larger = sorted((share, centre := usual.centres[self.weekday]))
         if larger < max(LEAST_SHARE_RATIO * smaller, smaller + LEAST_SHARE_CHANGE):
             return None
-        if abs(self._share_z_score(usual, share)) <= Z_LIMIT:
+        if abs(self._share_z_score(usual, share)) <= UNUSUAL_Z:
             return None
         subject, sizes = f"Cluster {self._before.names[j]}", f"from {percent(centre)} to {percent(share)} of rows"
         if share < REMNANT * centre:
@@ -184,7 +184,7 @@ class Judgement:
             )
         usual = self.reference.noise
         share, centre = self.period.outside[0] / self.period.id_count, usual.centres[self.weekday]
-        if share - centre >= LEAST_SHARE_CHANGE and self._share_z_score(usual, share) > Z_LIMIT:
+        if share - centre >= LEAST_SHARE_CHANGE and self._share_z_score(usual, share) > UNUSUAL_Z:
             summary = f"{share:.0%} of rows are noise, in no cluster; usually {centre:.0%} are."
             yield Finding("noise", "population", "lasting" if share - centre >= GRAVE_NOISE_RISE else "never", summary)
 

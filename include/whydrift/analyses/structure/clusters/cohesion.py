@@ -13,7 +13,7 @@ from whydrift.errors import WhydriftError
 from whydrift.monitor.structure import CLUSTERERS, Stability
 from whydrift.tasks.intervals import Figure
 
-SILHOUETTE_ROWS, STABILITY_ROWS, SHAPE_ROWS = 5_000, 1_000, 500
+SILHOUETTE_ROWS, STABILITY_ROWS, CLUSTER_SHAPE_ROWS = 5_000, 1_000, 500
 WORKING_MEGABYTES = 32
 LEAST_SIDE = 0.1
 _RECLUSTERING = Lock()  # the filters of warnings are shared by all threads
@@ -105,7 +105,7 @@ def _recluster(points: np.ndarray, resamples: list[np.ndarray], count: int, sett
 
 def partedness(points: np.ndarray) -> float:
     """The share of the variance along the longest axis that one cut explains: 0.64 for a bell, near 1 for two heaps."""
-    if len(points := points[:SHAPE_ROWS]) < 2 / LEAST_SIDE:
+    if len(points := points[:CLUSTER_SHAPE_ROWS]) < 2 / LEAST_SIDE:
         return 0.0
     centred = points - points.mean(axis=0)
     along = np.sort(centred @ np.linalg.svd(centred, full_matrices=False)[2][0])

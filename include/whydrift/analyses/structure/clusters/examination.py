@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whydrift.analyses.analysis import Day
-from whydrift.analyses.drift import Psi, band
+from whydrift.analyses.drift import Drift, as_tables
 from whydrift.analyses.performance import Performance, measure_segments, performance_results
 from whydrift.analyses.structure.clusters.changes import ClusterChange, Judgement
 from whydrift.analyses.structure.clusters.cohesion import Measured, mean_silhouette, silhouettes, stability
@@ -161,22 +161,14 @@ class _Description:
     def drift_tables(self, reference: Reference, scan: Scan) -> dict[str, list[Row]]:
         """The PSI of the ids, over matched clusters."""
         (column,), baseline = reference.monitor.prediction_columns, self.judgement.reference
-        about: Row = {"feature": column, "role": "prediction"}
+        drift = Drift(column, "prediction")
         if scan.lacks(column):
-            return {"feature_drift": [about | {"reason": "absent from the day"}]}
+            return as_tables([replace(drift, reason="absent from the day")])
         names, counts, partners = baseline.clusters.names, self.today.clusters.counts, self._partners
         places = np.array([partners.get(position, len(names)) for position in range(len(counts))], int)
         before = np.array([*baseline.clusters.counts, 0, *baseline.outside])
         after = np.array([*np.bincount(places, counts, len(names) + 1), *self.today.outside], np.int64)
-        psi, labels = Psi.of(before, after), [*names, "(new)", "(noise)", "null"]
-        limits = reference.monitor.settings_for(column).bands or reference.monitor.bands
-        bins = [
-            {"feature": column, "position": p, "label": labels[p], "psi_part": float(psi.parts[p])}
-            | {"reference_count": int(before[p]), "row_count": int(after[p])}
-            for p in np.flatnonzero(before + after).tolist()
-        ]
-        drift = about | {"psi": psi.value, "band": band(psi.value, limits), "p_value": psi.p_value}
-        return {"feature_drift": [drift], "feature_bins": bins}
+        return as_tables([drift.between(reference.monitor, before, after, [*names, "(new)", "(noise)", "null"])])
 
 
 def _histogram(measure: str, cluster: str | None, values: np.ndarray, edges: np.ndarray) -> Iterator[Row]:
