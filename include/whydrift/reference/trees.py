@@ -1,6 +1,5 @@
 """LightGBM, set up once: seeded, quiet, and on one thread, which keeps it repeatable and safe to fork."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -86,17 +85,22 @@ class Trees:
         return self._booster.feature_importance("gain")
 
     @cached_property
-    def _splits(self) -> list[np.ndarray]:
-        """Each split's column, threshold and kind, whose lowest bit is set for a split on categories."""
-        lines = (re.findall(rf"\n{key}=(.*)", self.text) for key in ("split_feature", "threshold", "decision_type"))
-        return [np.array(" ".join(each).split(), float) for each in lines]
+    def _thresholds(self) -> dict[int, list[float | str]]:
+        """Those of each column's splits. A split on categories has their list, as text."""
+        thresholds: dict[int, list[float | str]] = {}
+        nodes = [tree["tree_structure"] for tree in self._booster.dump_model()["tree_info"]]
+        while nodes:
+            if "threshold" in (node := nodes.pop()):
+                thresholds.setdefault(node["split_feature"], []).append(node["threshold"])
+                nodes += node["left_child"], node["right_child"]
+        return thresholds
 
     def tells_apart(self, position: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """For pairs of values of one column: false where no split on it could part them."""
-        columns, thresholds, kinds = self._splits
-        if (kinds[own := columns == position] % 2).any():
+        thresholds = self._thresholds.get(position, [])
+        if thresholds and isinstance(thresholds[0], str):
             return first != second
-        cuts = np.append(np.sort(thresholds[own]), np.inf)  # NaN sorts past the last
+        cuts = np.sort([*thresholds, np.inf])  # NaN sorts past the last
         return cuts.searchsorted(first) != cuts.searchsorted(second)
 
 
