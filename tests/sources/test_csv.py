@@ -8,6 +8,8 @@ import pytest
 from tests.sources.logs import january, read, values
 from whydrift.base.rows import CATEGORICAL, NUMERIC, STAMP
 from whydrift.errors import WhydriftError
+from whydrift.monitor import Source
+from whydrift.sources import csv, read_table
 
 COLUMNS = {"net pay": NUMERIC, "city": CATEGORICAL}
 HEADER = "ts,net pay,city\n"
@@ -130,3 +132,36 @@ def test_a_process_that_stops_reading_early_still_exits(tmp_path):
         "read_table(Source(path='log.csv', encoding='cp1252'), 1)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, timeout=60)
+
+
+CELLS = ['55" TV', '{"a":"b","c":["d\\"e"]}', "C:\\dir\\", "two\nlines, and\\", 'ends in "', "plain"]
+
+
+def spark_cell(cell):
+    quoted = '"' + cell.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return quoted if set(cell) & set('",\n') else cell
+
+
+@pytest.mark.parametrize("block", [7, 2**20])
+@pytest.mark.parametrize("write", [spark_cell, lambda cell: '"' + cell.replace('"', '""') + '"'])
+def test_quotes_are_escaped_either_way_and_a_row_may_span_blocks(tmp_path, monkeypatch, write, block):
+    monkeypatch.setattr(csv, "_BLOCK_BYTES", block)
+    monkeypatch.setattr(csv, "_HEAD_BYTES", max(block, 20))
+    (tmp_path / "log.csv").write_text("x,y\n1,a\n2,b\n" + "".join(f"3,{write(cell)}\n" for cell in CELLS))
+    assert values(read(tmp_path, {"y": CATEGORICAL})[None], "y") == ["a", "b", *CELLS]
+
+
+def test_the_source_can_name_the_escape(tmp_path):
+    (tmp_path / "log.csv").write_text('x,y\n1,"a,\\\\b"\n')
+    found = [read_table(Source(path=str(tmp_path), escape=escape))["y"][0].as_py() for escape in (None, "\\")]
+    assert found == ["a,\\\\b", "a,\\b"]
+
+
+def test_a_cell_of_megabytes_is_read_up_to_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv, "_BLOCK_BYTES", 2**20)
+    cell = "word,\n" * 900_000
+    (tmp_path / "log.csv").write_text(f'x,y\n1,"{cell}"\n2,b\n')
+    assert read_table(Source(path=str(tmp_path))).to_pydict() == {"x": ["1", "2"], "y": [cell, "b"]}
+    monkeypatch.setattr(csv, "LONGEST_ROW", 2**21)
+    with pytest.raises(WhydriftError, match="a row of over 2 MiB"):
+        read_table(Source(path=str(tmp_path)))

@@ -194,3 +194,14 @@ def test_an_object_store(monkeypatch):
         with pytest.raises(WhydriftError, match="No data file") as raised:
             by_day(f"s3://key:hunter2@logs/gone.parquet?{options}", january(1))
         assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("block", [5, 2**20])
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_array_whole_and_truncated(tmp_path, monkeypatch, block, indent):
+    monkeypatch.setattr(jsonl, "_BLOCK_BYTES", block)
+    LOG.to_json(path := tmp_path / "log.json", orient="records", date_format="iso", indent=indent)
+    assert by_day(path, january(2)) == {2: hours(24, 48)}
+    path.write_text(path.read_text().rstrip("]\n"))
+    with pytest.raises(WhydriftError, match="Item 97 of log.json.*truncated"):
+        by_day(path, january(2))

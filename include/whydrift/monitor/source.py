@@ -25,6 +25,7 @@ class Source(Section):
     format: Literal["parquet", "csv", "jsonl"] | None = None
     encoding: str = "utf-8"
     separator: str | None = None
+    escape: Literal['"', "\\"] | None = None
     decimal: Literal[".", ","] | None = None
     skip_rows: int | None = Field(None, ge=0, le=1000)
     nulls: Annotated[tuple[str, ...], BeforeValidator(listed)] | None = None

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from whydrift.base.rows import merge_problems, whole
 from whydrift.base.stored import from_bytes, to_bytes
+from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
 from whydrift.pipeline.regrouping import Decoded, collect, deal
 from whydrift.scan import Scan, merge_scans
@@ -24,8 +25,10 @@ from whydrift.sources.files import FileReader
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.identity import NO_ID, id_keys
 from whydrift.sources.labels import index_labels
+from whydrift.sources.nesting import follow, root_of
+from whydrift.sources.payloads import PAYLOADS, payload_columns
 from whydrift.sources.readers import reader_for
-from whydrift.sources.spark import DataFrame, SparkTableReader, explained, f, session
+from whydrift.sources.spark import Column, DataFrame, SparkTableReader, explained, f, session
 from whydrift.sources.values import to_text
 
 Scans = dict[date | None, Scan]
@@ -118,8 +121,7 @@ def _scan_files(job: _Job, log: Source) -> DataFrame:
 def _scan_table(job: _Job, log: Source) -> DataFrame:
     rows, names = SparkTableReader(log).select(job.decode.request)
     if job.joins_labels:
-        key_of = f.arrow_udf(_keys, "long", f.ArrowUDFType.SCALAR)
-        key = key_of(f"c{names.index(job.monitor.id)}") if job.monitor.id in names else f.lit(0)
+        key = _id_key(job.monitor.id or "", names)
         rows = rows.withColumn("key", key).join(_labels(job), "key", "left").drop("key")
 
     def read(batches: Batches) -> Iterator[Decoded]:
@@ -128,6 +130,23 @@ def _scan_table(job: _Job, log: Source) -> DataFrame:
             yield from job.read(reader, table["labels"] if job.joins_labels else None)
 
     return job.scans(rows, read)
+
+
+def _id_key(path: str, names: list[str]) -> Column:
+    """The key of each row's id, which may lie inside a column."""
+    if not (root := path if path in names else root_of(path, names)):
+        return f.lit(0)
+    if payload_columns(names) and root in PAYLOADS:
+        raise WhydriftError(
+            f"Spark joins labels to whole requests, and `{path}` is inside one. Remove `engine: spark`, "
+            "or read a view that has a row for each record."
+        )
+
+    def keys(values: pa.Array) -> pa.Array:
+        ids = follow(pa.table({root: values}), [path])
+        return _keys(whole(ids[path]) if ids.num_columns else pa.nulls(len(values)))
+
+    return f.arrow_udf(keys, "long", f.ArrowUDFType.SCALAR)(f"c{names.index(root)}")
 
 
 def _labels(job: _Job) -> DataFrame:
@@ -146,7 +165,10 @@ def _labels(job: _Job) -> DataFrame:
 
     if source.spark_table:
         rows, names = SparkTableReader(source).select(request)
-        rows = rows.mapInArrow(lambda batches: keyed(each.rename_columns(names) for each in _gathered(batches)), schema)
+        rows = rows.mapInArrow(
+            lambda batches: keyed(follow(each.rename_columns(names), job.label_columns) for each in _gathered(batches)),
+            schema,
+        )
     else:
         readers = FileReader(source, may_be_empty=True).split(request)
         rows = _numbered(len(readers)).mapInArrow(

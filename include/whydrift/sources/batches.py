@@ -1,8 +1,9 @@
 """What every reader is asked, and what it gives."""
 
+import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Protocol
@@ -16,9 +17,12 @@ from whydrift.sources.times import Clock
 
 BATCH_ROWS = 131_072
 BATCH_BYTES = 64 * 2**20
+LONGEST_ROW = 64 * 2**20  # of text
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def batch_rows(width: int) -> int:
+    """For rows of so many values, those in lists included."""
     return max(min(BATCH_ROWS, BATCH_BYTES // (8 * max(width, 1))), 1)
 
 
@@ -39,7 +43,9 @@ class ReadRequest:
 
     def match(self, stored: Sequence[str]) -> dict[str, str]:
         """The stored name of each wanted column that is present: the same name, or else one that differs in style."""
-        names = self.names if self.names is not None else [name for name in stored if name]
+        names = self.names
+        if names is None:
+            names = tuple(name for name in stored if name and not _PANDAS_INDEX.fullmatch(name))
         exact: dict[str, list[str]] = {name: [] for name in names}
         similar: dict[str, list[str]] = {}
         for name in stored:
@@ -92,9 +98,41 @@ def pick(table: pa.Table, names: dict[str, str]) -> pa.Table:
     """The stored columns under their wanted names."""
     columns = {name: table[stored] for name, stored in names.items()}
     for name, column in columns.items():
-        if pa.types.is_string_view(column.type):  # Polars writes these, and Arrow cannot filter them
-            columns[name] = column.cast(pa.string())
+        if (kind := retyped(column.type, _without_view)) != column.type:
+            columns[name] = column.cast(kind)
     return pa.table(columns) if columns else blank_table(len(table))
+
+
+def _without_view(kind: pa.DataType) -> pa.DataType:
+    """Polars and Delta give views, which Arrow cannot filter. JSON and the like are text under another name."""
+    if isinstance(kind, pa.JsonType | pa.OpaqueType):
+        return _without_view(kind.storage_type)
+    return pa.string() if pa.types.is_string_view(kind) else pa.binary() if pa.types.is_binary_view(kind) else kind
+
+
+def retyped(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """With the type of each plain value changed, however deep it lies."""
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(retyped(field.type, change)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(retyped(kind.key_type, change), retyped(kind.item_type, change))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        inner = retyped(kind.value_type, change)
+        return kind if inner == kind.value_type else pa.list_(inner)
+    return change(kind)
+
+
+def in_batches(table: pa.Table) -> Iterator[pa.Table]:
+    """Slices within the limits on rows and bytes."""
+    step = batch_rows(max(table.num_columns, table.nbytes // (8 * max(len(table), 1))))
+    return (table.slice(start, min(step, len(table) - start)) for start in range(0, len(table), step))
+
+
+def arrow_input(text: bytes) -> pa.BufferReader:
+    """A copy that Arrow owns. Its threads may let go of their input last, and if Python is exiting that aborts it."""
+    buffer = pa.allocate_buffer(len(text))
+    pa.FixedSizeBufferWriter(buffer).write(text)
+    return pa.BufferReader(buffer)
 
 
 def from_objects(values: Iterable[Any]) -> pa.Array:
@@ -102,4 +140,8 @@ def from_objects(values: Iterable[Any]) -> pa.Array:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
-        return pa.array([None if value is None else str(value) for value in values], pa.string())
+        return pa.array([None if value is None else _text(value) for value in values], pa.string())
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)

@@ -1,25 +1,27 @@
 """Stream a CSV file as text. Typing is left to the rules that all formats share, so 007 keeps its zeros."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from functools import reduce
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from whydrift.base.rows import whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.sources.batches import ReadRequest, blank_table
-from whydrift.sources.layout import Layout, find_layout, is_filler
+from whydrift.sources.batches import LONGEST_ROW, ReadRequest, arrow_input, blank_table
+from whydrift.sources.layout import SEPARATORS, Layout, find_layout, is_filler
 from whydrift.sources.locating import File
+from whydrift.sources.nesting import needed
+from whydrift.sources.quoting import Quoting
 from whydrift.sources.values import matches
 
 _HEAD_BYTES = 2**20
-_BLOCK_BYTES = 2**21  # Arrow reads some thirty blocks ahead
-_BLOCKS_JOINED = 6
+_BLOCK_BYTES = 12 * 2**20
 _WITNESSES = 8  # leading columns that are read too, to tell an empty row from one that lacks the wanted values
 
 _DECIMAL_COMMA = r"^[-+−(\p{Sc} ]*\d[\d. \x{a0}\x{202f}'’]*,\d+([eE][-+]?\d+)?[ \x{a0}]*[%)\p{Sc}]?$"
@@ -28,20 +30,43 @@ _THOUSANDS_POINTS = r"^[-+−(\p{Sc} ]*[1-9]\d{0,2}(\.\d{3})+[ \x{a0}]*[%)\p{Sc}
 
 def read_csv(file: File, source: Source, request: ReadRequest) -> Iterator[pa.Table]:
     with file.stream(source.encoding) as stream:
-        start = stream.read(_HEAD_BYTES)
-    head = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
-    layout = find_layout(head, file.name, source, request)
-    if not layout or (len(start) < _HEAD_BYTES and not "".join(head.splitlines()[layout.header_line :]).strip()):
-        return
-    positions = {name: layout.header.index(stored) for name, stored in request.match(layout.header).items()}
-    for batch in _joined(_batches(file, source, layout, list(positions.values()))):
-        columns = {name: batch[str(at)] for name, at in positions.items()}
-        for name in columns.keys() - request.verbatim:
-            columns[name] = _tidy(columns[name], layout, name in request.categorical)
-        yield pa.table(columns) if columns else blank_table(len(batch))
+        start = stream.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+        head = b"".join(Quoting(source.separator or SEPARATORS, source.escape).whole_rows(start, True))
+        if not (
+            layout := find_layout(codecs.getincrementaldecoder("utf-8")().decode(head), file.name, source, request)
+        ):
+            return
+        positions = {name: layout.header.index(stored) for name, stored in needed(request, layout.header).items()}
+        body = re.sub(rb"\A(?:[^\r\n]*+(?:\r\n?|\n|\Z)){%d}" % layout.header_line, b"", start, count=1)
+        rows = layout.header_line
+        for block in _blocks(body, stream, Quoting(layout.separator, source.escape), file):
+            cells = _parse(block, layout, list(positions.values()), file, rows)
+            rows += len(cells)
+            cells = _without_empty_rows(cells) if len(layout.header) > 1 else cells
+            columns = {name: whole(cells[str(at)]) for name, at in positions.items()}
+            for name in columns.keys() - request.verbatim if len(cells) else ():
+                columns[name] = _tidy(columns[name], layout, name in request.categorical)
+            if len(cells):
+                yield pa.table(columns) if columns else blank_table(len(cells))
 
 
-def _batches(file: File, source: Source, layout: Layout, wanted: list[int]) -> Iterator[pa.RecordBatch]:
+def _blocks(rest: bytes, stream: pa.NativeFile, quoting: Quoting, file: File) -> Iterator[bytes]:
+    """Whole rows at a time. Arrow's own stream cannot take a row that is longer than its block."""
+    while len(rest) <= LONGEST_ROW:
+        more = stream.read(_BLOCK_BYTES)
+        block, rest = quoting.whole_rows(rest + more, is_all=not more)
+        if block and not block.isspace():
+            yield block
+        if not more:
+            break
+    if rest:
+        raise WhydriftError(
+            f"{file.name} has a quote that is never closed, or a row of over {LONGEST_ROW >> 20} MiB. "
+            "Check that the file is not truncated, and close or remove the quote."
+        )
+
+
+def _parse(block: bytes, layout: Layout, wanted: list[int], file: File, rows_before: int) -> pa.Table:
     keys = [str(at) for at in range(len(layout.header))]
     ragged: list[pyarrow.csv.InvalidRow] = []
 
@@ -51,14 +76,10 @@ def _batches(file: File, source: Source, layout: Layout, wanted: list[int]) -> I
         ragged.append(row)
         return "error"
 
-    last = ""
     try:
-        # Arrow closes the stream: it may still be reading ahead when a consumer stops early.
-        for batch in pyarrow.csv.open_csv(
-            file.stream(source.encoding),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=_BLOCK_BYTES, skip_rows=layout.header_line, column_names=keys
-            ),
+        return pyarrow.csv.read_csv(
+            arrow_input(block),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=keys),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=skip_filler
             ),
@@ -69,29 +90,18 @@ def _batches(file: File, source: Source, layout: Layout, wanted: list[int]) -> I
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=not layout.nulls,  # R writes the text "NA" in quotes, and a null without
             ),
-        ):
-            if len(batch):
-                last = batch[keys[-1]][-1].as_py() or ""
-                yield _without_empty_rows(batch) if len(keys) > 1 else batch
+        )
     except pa.ArrowInvalid:
         if not ragged:
             raise
         raise WhydriftError(
-            f"Row {ragged[0].number} of {file.name} has {ragged[0].actual_columns} cells, where the header has "
-            f"{len(keys)}. Check that the file is not truncated, and that text with {layout.separator!r} in it is in "
-            "quotes; or set the source's separator and skip_rows."
+            f"Row {rows_before + ragged[0].number} of {file.name} has {ragged[0].actual_columns} cells, where the "
+            f"header has {len(keys)}. Check that the file is not truncated, and that text with {layout.separator!r} in "
+            "it is in quotes; or set the source's separator, escape and skip_rows."
         ) from None
-    if last.endswith("\n") and layout.separator in last:  # Arrow takes the rest of the file for one cell
-        raise WhydriftError(f"{file.name} has a quote that is never closed, at {last[:40]!r}. Close or remove it.")
 
 
-def _joined(blocks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """A block of a wide file has few rows, and every later step pays for each column of each block."""
-    while held := list(islice(blocks, _BLOCKS_JOINED)):
-        yield pa.concat_batches(held)
-
-
-def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
+def _without_empty_rows(batch: pa.Table) -> pa.Table:
     if all(batch.column(at).null_count for at in range(batch.num_columns)):
         return batch.filter(reduce(pc.or_, (column.is_valid() for column in batch.columns)))
     return batch

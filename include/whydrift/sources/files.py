@@ -16,6 +16,7 @@ from whydrift.sources.csv import read_csv
 from whydrift.sources.dating import file_days
 from whydrift.sources.jsonl import read_jsonl
 from whydrift.sources.locating import File, absent, locate
+from whydrift.sources.nesting import unnesting
 from whydrift.sources.parquet import read_parquet, split_parquet
 
 _READERS: dict[str, Callable[[File, Source, ReadRequest], Iterator[pa.Table]]] = {
@@ -36,6 +37,7 @@ class FileReader:
     share: File | None = None  # if given, all that this reader reads
     may_be_empty: bool = False  # whether a folder with no file in it yet is in order
 
+    @unnesting
     def read(self, request: ReadRequest) -> Iterator[Batch]:
         for file in [self.share] if self.share else self._files(request):
             # Any row of a {day} file may count on that day, whatever its time.
@@ -86,6 +88,8 @@ class FileReader:
     def _explained(self, name: str) -> Iterator[None]:
         try:
             yield
+        except RecursionError:
+            raise WhydriftError(f"{name} holds JSON that is nested hundreds of levels deep. Flatten it.") from None
         except (
             OSError,
             EOFError,

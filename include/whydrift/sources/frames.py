@@ -7,27 +7,26 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from whydrift.sources.batches import Batch, ReadRequest, batch_rows, blank_table, from_objects, pick
+from whydrift.sources.batches import Batch, ReadRequest, blank_table, from_objects, in_batches, pick
+from whydrift.sources.nesting import needed, unnesting
 
 
 @dataclass(frozen=True)
 class FrameReader:
     data: Any  # a pandas data frame or an Arrow table
 
+    @unnesting
     def read(self, request: ReadRequest) -> Iterator[Batch]:
-        table = self._table(request)
-        step = batch_rows(table.num_columns)
-        for start in range(0, len(table), step):
-            yield Batch(table.slice(start, min(step, len(table) - start)))
+        return map(Batch, in_batches(self._table(request)))
 
     def count(self) -> int:
         return len(self.data)
 
     def _table(self, request: ReadRequest) -> pa.Table:
         if isinstance(self.data, pa.Table):
-            return pick(self.data, request.match(self.data.column_names))
+            return pick(self.data, needed(request, self.data.column_names))
         labels = [str(label) for label in self.data.columns]
-        found = request.match(labels)
+        found = needed(request, labels)
         columns = {name: _from_series(self.data.iloc[:, labels.index(label)]) for name, label in found.items()}
         return pa.table(columns) if columns else blank_table(len(self.data))
 

@@ -1,73 +1,85 @@
-"""Stream a JSON Lines file."""
+"""Stream a file of JSON objects: one on each line, or all in one array."""
 
 import codecs
 import io
 import json
+import re
 from collections.abc import Iterator
-from contextlib import suppress
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.json
 
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.sources.batches import ReadRequest, from_objects, pick
+from whydrift.sources.batches import LONGEST_ROW, ReadRequest, blank_table, pick
+from whydrift.sources.json_text import from_json, parse_lines
 from whydrift.sources.locating import File
+from whydrift.sources.nesting import needed
 
 _BLOCK_BYTES = 2**23
+_BETWEEN = re.compile(r"[\s,]*")
+
+Records = list[dict[str, Any]]
 
 
 def read_jsonl(file: File, source: Source, request: ReadRequest) -> Iterator[pa.Table]:
-    seen: dict[str, None] = {}
-    line = 1
+    seen: dict[str, None] = {}  # many writers leave out a key whose value is null
     with io.BufferedReader(file.stream(source.encoding)) as stream:
-        while block := (stream.read(_BLOCK_BYTES) + stream.readline()).removeprefix(codecs.BOM_UTF8):
-            if block.strip():
-                table = _parse(block, file, line)
-                seen |= dict.fromkeys(table.column_names)
-                for name in seen.keys() - set(table.column_names):  # many writers leave out a key whose value is null
-                    table = table.append_column(name, pa.nulls(len(table)))
-                yield pick(table, request.match(table.column_names))
-            line += block.count(b"\n")
+        is_array = stream.peek().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
+        for rows in _array(stream, file) if is_array else _lines(stream, file):
+            keys = rows.column_names if isinstance(rows, pa.Table) else (key for record in rows for key in record)
+            seen |= dict.fromkeys(keys)
+            names = needed(request, list(seen))
+            if isinstance(rows, pa.Table):
+                for name in set(names.values()) - set(rows.column_names):
+                    rows = rows.append_column(name, pa.nulls(len(rows)))
+                yield pick(rows, names)
+            else:
+                columns = {name: from_json([record.get(key) for record in rows]) for name, key in names.items()}
+                yield pa.table(columns) if columns else blank_table(len(rows))
 
 
-def _parse(block: bytes, file: File, first_line: int) -> pa.Table:
-    """Arrow is fast, but refuses a key whose type changes, and rounds long integers. Python takes those blocks."""
-    with suppress(pa.ArrowInvalid):
-        table = _parse_with_arrow(block)
-        floats = (column for column in table.columns if pa.types.is_floating(column.type))
-        if not any((pc.max(column).as_py() or 0) >= 2**63 for column in floats):
-            return table
-    lines = enumerate(block.split(b"\n"), first_line)
-    records = [_record(text, file, line) for line, text in lines if text.strip()]
-    names = dict.fromkeys(name for record in records for name in record)
-    return pa.table({name: from_objects([record.get(name) for record in records]) for name in names})
+def _lines(stream: io.BufferedReader, file: File) -> Iterator[pa.Table | Records]:
+    line = 1
+    while block := (stream.read(_BLOCK_BYTES) + stream.readline(LONGEST_ROW)).removeprefix(codecs.BOM_UTF8):
+        if block.strip():
+            lines = enumerate(io.BytesIO(block), line)
+            yield parse_lines(block) or [_record(text, file, number) for number, text in lines if text.strip()]
+        line += block.count(b"\n")
 
 
-def _parse_with_arrow(block: bytes) -> pa.Table:
-    """Arrow takes some text for times and drops their zones, unless it is told that they are text."""
-    options = pyarrow.json.ReadOptions(block_size=len(block))
-    times: list[str] = []
-    # The first line shows most of those keys, so the whole block is seldom parsed twice.
-    for part in (block.lstrip().partition(b"\n")[0], block, block):
-        as_text = pyarrow.json.ParseOptions(pa.schema(dict.fromkeys(times, pa.string())))
-        table = pyarrow.json.read_json(pa.BufferReader(part), options, as_text)
-        times += (more := [field.name for field in table.schema if pa.types.is_timestamp(field.type)])
-        if part is block and not more:
-            break
-    table.validate(full=True)  # the parser lets bytes that are not UTF-8 through
-    return table
-
-
-def _record(text: bytes, file: File, line: int) -> dict[str, object]:
+def _record(text: bytes, file: File, line: int) -> dict[str, Any]:
     try:
         record = json.loads(text.decode())
-    except (json.JSONDecodeError, RecursionError):
+    except json.JSONDecodeError:
         record = None
     if not isinstance(record, dict):
         raise WhydriftError(
-            f"Line {line} of {file.name} is not a whole JSON object. Write one object a line, "
-            "and check that the file is not truncated."
+            f"Line {line} of {file.name} is not a whole JSON object. Write one object a line, of up to "
+            f"{LONGEST_ROW >> 20} MiB, and check that the file is not truncated."
         )
     return record
+
+
+def _array(stream: io.BufferedReader, file: File) -> Iterator[Records]:
+    characters, decoder = io.TextIOWrapper(stream, "utf-8-sig"), json.JSONDecoder()
+    text, count = characters.read(_BLOCK_BYTES).lstrip()[1:], 0
+    while True:
+        records, at = [], 0
+        while text.startswith("{", at := _BETWEEN.match(text, at).end()):  # type: ignore[union-attr]
+            try:
+                record, at = decoder.raw_decode(text, at)
+            except json.JSONDecodeError:  # the rest of it may be in the next block
+                break
+            records.append(record)
+        if records:
+            yield records
+        text, count = text[at:], count + len(records)
+        if len(text) > LONGEST_ROW or not (more := characters.read(_BLOCK_BYTES)):
+            break
+        text += more
+    if text.strip() != "]":
+        raise WhydriftError(
+            f"Item {count + 1} of {file.name} is not a whole JSON object. Write one array of objects, each of up to "
+            f"{LONGEST_ROW >> 20} MiB, and check that the file is not truncated."
+        )

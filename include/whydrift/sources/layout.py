@@ -11,8 +11,10 @@ from itertools import islice
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
 from whydrift.sources.batches import ReadRequest
+from whydrift.sources.nesting import needed
 from whydrift.sources.values import DOUBTFUL_NULL_WORDS
 
+SEPARATORS = ",;\t|"
 _ROWS = 1_100  # more than skip_rows can be
 _CELLS = 20_000
 _NUMBER = re.compile(r"[-+−]?\d[\d.,\s]*(e[-+]?\d+)?", re.I)
@@ -41,7 +43,7 @@ def is_filler(line: str, separator: str) -> bool:
 
 def find_layout(head: str, name: str, source: Source, request: ReadRequest) -> Layout | None:
     """None for a file with nothing in it. The source's settings overrule what the rows show."""
-    separator = source.separator or max(",;\t|", key=lambda candidate: _fit(head, candidate, source))
+    separator = source.separator or max(SEPARATORS, key=lambda candidate: _fit(head, candidate, source))
     if not (rows := list(_rows(head, separator, source))):
         return None
     at = 0 if source.skip_rows is not None else _header_position(rows, request)
@@ -81,7 +83,7 @@ def _header_position(rows: list[Row], request: ReadRequest) -> int:
     width = Counter(map(len, top)).most_common(1)[0][0]
     filled = [at for at, cells in enumerate(top) if len(cells) >= width - 1 and 2 * sum(map(bool, cells)) >= width]
     wide = [at for at in filled if sum(map(bool, top[at])) >= min(width, 2)] or filled or [0]
-    return next((at for at in wide[:5] if request.match(list(dict.fromkeys(top[at])))), wide[0])
+    return next((at for at in wide[:5] if needed(request, list(dict.fromkeys(top[at])))), wide[0])
 
 
 def _decimal_mark(columns: list[list[str]], separator: str, name: str) -> str:

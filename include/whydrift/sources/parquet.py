@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from whydrift.monitor import Source
 from whydrift.sources.batches import ReadRequest, Window, batch_rows, blank_table, pick
 from whydrift.sources.locating import File
+from whydrift.sources.nesting import needed
 
 _SHARE_BYTES = 2**27
 _BUFFER_BYTES = 2**18  # for each column; without one, Arrow holds a whole row group
@@ -21,7 +22,7 @@ def read_parquet(file: File, source: Source, request: ReadRequest) -> Iterator[p
     with file.filesystem.open_input_file(file.path) as handle:
         metadata = pq.read_metadata(handle)
         schema = metadata.schema.to_arrow_schema()
-        names = request.match(schema.names)
+        names = needed(request, schema.names)
         groups = list(file.row_groups or range(metadata.num_row_groups))
         if not names:
             yield blank_table(sum(metadata.row_group(at).num_rows for at in groups))
@@ -41,22 +42,28 @@ def read_parquet(file: File, source: Source, request: ReadRequest) -> Iterator[p
             coerce_int96_timestamp_unit="us",
         )
         instants = [name for name, stored in names.items() if _is_instant(metadata, leaves.get(stored))]
+        columns = list(dict.fromkeys(names.values()))
+        nested = tuple(f"{name}." for name in columns if name not in leaves)
+        inner = [at for path, at in leaves.items() if path.startswith(nested)]
         for group in groups:
-            for stored in _read_group(parquet, group, list(names.values())):
+            for stored in _read_group(parquet, group, columns, inner):
                 table = pick(stored, names)
                 for name in instants:
                     table = table.drop_columns(name).append_column(name, table[name].cast(pa.timestamp("us", "UTC")))
                 yield table
 
 
-def _read_group(parquet: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[pa.Table]:
+def _read_group(parquet: pq.ParquetFile, group: int, columns: list[str], inner: list[int]) -> Iterator[pa.Table]:
     """Streamed, unless it is wide and short: its values then take less memory than all its columns' readers."""
-    size, rows = batch_rows(len(columns)), parquet.metadata.row_group(group).num_rows
+    chunks = parquet.metadata.row_group(group)
+    rows = chunks.num_rows
+    in_lists = sum(chunks.column(at).num_values for at in inner)
+    size = batch_rows(max(len(columns) + in_lists // max(rows, 1), chunks.total_byte_size // max(8 * rows, 1)))
 
     def stream(some: list[str]) -> Iterator[pa.RecordBatch]:
         return parquet.iter_batches(size, [group], some, use_threads=False)
 
-    if len(columns) <= _WIDE or not 0 < 8 * rows < _READER_BYTES:
+    if inner or len(columns) <= _WIDE or not 0 < 8 * rows < _READER_BYTES:
         yield from (pa.Table.from_batches([batch]) for batch in stream(columns))
         return
     bands = (columns[start : start + _BAND] for start in range(0, len(columns), _BAND))

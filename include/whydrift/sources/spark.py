@@ -15,6 +15,7 @@ from whydrift.base.days import ONE_DAY
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
 from whydrift.sources.batches import Batch, ReadRequest, Window, blank_table
+from whydrift.sources.nesting import needed, unnesting
 
 try:
     from pyspark.errors import PySparkException
@@ -72,7 +73,7 @@ class SparkTableReader:
     def select(self, request: ReadRequest) -> tuple[DataFrame, list[str]]:
         """The wanted rows, and their columns' names. In Spark they are c0, c1 and so on, since it parses names."""
         table = session().table(self.source.spark_table or "")
-        found, stored = request.match(table.columns), table.columns
+        found, stored = needed(request, table.columns), table.columns
         table = table.toDF(*(f"s{at}" for at in range(len(stored))))
         rows = table.select(
             *(f.col(f"s{stored.index(name)}").alias(f"c{at}") for at, name in enumerate(found.values()))
@@ -82,6 +83,7 @@ class SparkTableReader:
             rows = rows.where(f.col(time).isNull() | _within(f.col(time), kind, window))
         return rows, list(found)
 
+    @unnesting
     def read(self, request: ReadRequest) -> Iterator[Batch]:
         """To the driver, a partition at a time. It is for the few columns that checks read, not for the scan."""
         with explained(self.source):

@@ -12,6 +12,7 @@ from whydrift.base.days import ONE_DAY
 from whydrift.monitor import Source
 from whydrift.sources.batches import Batch, ReadRequest, Window, blank_table, from_objects
 from whydrift.sources.connecting import connected
+from whydrift.sources.nesting import needed, unnesting
 from whydrift.sources.postgres import Copy
 from whydrift.sources.times import EPOCH_SECONDS, TICKS_A_SECOND
 
@@ -23,12 +24,13 @@ _ISO_FIELDS = ((6, "01", "12"), (9, "01", "31"), (12, "", "23"), (15, "", "59"),
 class SqlReader:
     source: Source
 
+    @unnesting
     def read(self, request: ReadRequest) -> Iterator[Batch]:
         with connected(self.source) as connection:
             rows = self._relation()
             with connection.execute(sa.select(sa.text("*")).select_from(rows).where(sa.false())) as none:
                 stored, described = list(none.keys()), none.cursor.description
-            names = request.match(stored)
+            names = needed(request, stored)
             columns: dict[str, sa.ColumnClause[Any]] = {
                 name: sa.column(sa.quoted_name(found, True)) for name, found in names.items()
             }
