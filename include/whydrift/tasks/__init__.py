@@ -7,6 +7,7 @@ from whydrift.tasks.clustering import Clustering
 from whydrift.tasks.intervals import Figure
 from whydrift.tasks.metric import ANY, Metric
 from whydrift.tasks.projection import Projection
+from whydrift.tasks.ranking import Ranking
 from whydrift.tasks.regression import Regression
 from whydrift.tasks.totals import Totals
 
@@ -14,6 +15,7 @@ TASKS: dict[str, type[Task]] = {
     "binary": Binary,
     "multiclass": Multiclass,
     "regression": Regression,
+    "ranking": Ranking,
     "clustering": Clustering,
     "projection": Projection,
 }
