@@ -15,6 +15,9 @@ DAY = "__day__"  # date32: the row's day in the monitor's time zone; null in a s
 STAMP = "__stamp__"  # uint64, from the row's time and id: it tells apart rows whose other values are equal
 ID = "__id__"  # uint64, where the monitor has an `id`: a key for it, or 0 for a row that has none
 QUERY = "__query__"  # float64, among a ranker's derived columns: the rows of one query share it
+# With `absent_means`: the days for which the row's label has been awaited, infinite once it is final and NaN if none can
+# come; and the days that an event, a label other than the absent one, took to arrive, or NaN for none.
+AGE, ARRIVAL = "__age__", "__arrival__"
 _SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 

@@ -21,7 +21,7 @@ from whydrift.monitor.structure import StructureSettings
 _SHAPE = Discriminator(lambda value: "[keys]" if isinstance(value, dict | Section) else "[plain]")
 _ONE_OR_MANY = Discriminator(lambda value: "[many]" if isinstance(value, list | tuple) else "[one]")
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-_KEPT_NAME = re.compile(r"__(day|stamp|time|query|id)__")
+_KEPT_NAME = re.compile(r"__(day|stamp|time|query|age|arrival|id)__")
 _ONLY_FOR = {"query": ("ranking",), "position": ("ranking",)}
 
 Bins = Annotated[int, Field(ge=2, le=limits.BINS)]
@@ -79,6 +79,8 @@ class Labels(_HasSource):
 
     wait_days: int = Field(30, ge=0, le=limits.DAYS)
     timestamp: Name | None = None  # when a label was delivered: of several for one id, the latest holds
+    absent_means: Name | None = None  # the label of a row that has none once `wait_days` have passed
+    exclude: dict[Name, Annotated[Names, Field(min_length=1)]] = {}  # by column, the values of rows that never get one
 
 
 class ColumnSettings(Section):
@@ -128,7 +130,7 @@ class Mute(_HasDays):
 
 class Monitor(OperationSettings, StructureSettings):
     name: str
-    task: Annotated[Literal["binary", "multiclass", "regression", "clustering", "projection"], _ANY_CASE]
+    task: Annotated[Literal["binary", "multiclass", "regression", "ranking", "clustering", "projection"], _ANY_CASE]
     source: Source
     timestamp: Name
     timestamp_format: str | None = None
@@ -151,6 +153,8 @@ class Monitor(OperationSettings, StructureSettings):
     columns: dict[Name, ColumnSettings] = {}
     mute: Annotated[tuple[Mute, ...], BeforeValidator(listed)] = ()
     engine: Annotated[Literal["local", "spark"], _ANY_CASE] = "local"
+
+    _night: date | None = None
 
     @field_validator("name")
     @classmethod
@@ -206,6 +210,8 @@ class Monitor(OperationSettings, StructureSettings):
             yield "`target`: this is the prediction's column; name the column that holds the true outcome"
         if self.labels.source and not (self.id and self.target):
             yield "`labels`: they are joined by id; set both `id` and `target` to columns of the labels' source"
+        if (self.labels.absent_means is not None or self.labels.exclude) and not self.target:
+            yield "`labels`: no column holds them; set `target`"
         if self.labels.timestamp and not self.labels.source:
             yield "`labels.timestamp`: this is a column of the labels' own source; add `labels.source`"
 
@@ -276,8 +282,18 @@ class Monitor(OperationSettings, StructureSettings):
     def column_names(self) -> tuple[str, ...]:
         """Every column that the monitor names."""
         grouped = [name for columns in self.groupings for name in columns]
-        names = [*self.stored_features, *self.prediction_columns, *self.context, *grouped]
+        names = [*self.stored_features, *self.prediction_columns, *self.context, *grouped, *self.labels.exclude]
         return tuple(dict.fromkeys(filter(None, [*names, self.target, self.query, self.id, self.timestamp])))
+
+    @property
+    def night(self) -> date | None:
+        """The day whose night is being run, which stands for today. None outside a night."""
+        return self._night
+
+    def on_night(self, day: date) -> Self:
+        monitor = self.model_copy()
+        monitor._night = day
+        return monitor
 
     def settings_for(self, column: str) -> ColumnSettings:
         return self.columns.get(column, ColumnSettings())

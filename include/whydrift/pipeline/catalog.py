@@ -8,6 +8,7 @@ from whydrift.analyses import structure
 from whydrift.analyses.analysis import Analysis, Day, Stage, always
 from whydrift.analyses.distances import ReferenceDistributions, measure_distances
 from whydrift.analyses.drift import measure_drift
+from whydrift.analyses.early_labels import days_for_events, events_need, examine_events
 from whydrift.analyses.performance import measure_performance, performance_needs
 from whydrift.analyses.statistics import ReferenceStatistics, summarise
 from whydrift.analyses.target_drift import measure_target_drift
@@ -23,6 +24,7 @@ ANALYSES = (
     Analysis("summary_statistics", summarise, always(ReferenceStatistics)),
     Analysis("performance", measure_performance, performance_needs, "metrics"),
     Analysis("error_model", diagnose, diagnosis_needs, days_needed=lambda reference, day: reference.pooled_days),
+    Analysis("error_model", examine_events, events_need, "loss", days_for_events),
     *structure.ANALYSES,
 )
 

@@ -79,7 +79,7 @@ def scan_log(
         return scan_feed(open_log(monitor, plan.columns, days, source), task, plan, sample_size, by_day)
     from whydrift.pipeline.spark import scan_in_spark  # PySpark is an extra
 
-    read = partial(scan_in_spark, monitor, decoder_for(monitor, plan.columns, days), source)
+    read = partial(scan_in_spark, monitor, decoder_for(monitor, plan.columns, days, source), source)
     return _fairly(read, task, plan, sample_size, by_day)
 
 

@@ -7,7 +7,18 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from pydantic import Field
 
-from whydrift.base.rows import STAMP, Problem, Rows, is_categorical, label_digest, merge_problems, numbers, row_hashes
+from whydrift.base.rows import (
+    AGE,
+    ARRIVAL,
+    STAMP,
+    Problem,
+    Rows,
+    is_categorical,
+    label_digest,
+    merge_problems,
+    numbers,
+    row_hashes,
+)
 from whydrift.scan.bins import take_sketch
 from whydrift.scan.columns import ColumnTally, tally_column
 from whydrift.scan.ids import IdSample
@@ -73,8 +84,10 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.n
     elif target:
         labelled = np.isfinite(numbers(table, target))
     if target:
-        digest = label_digest(table, target)
+        digest = sum(label_digest(table, name) for name in (target, AGE, ARRIVAL) if name in table.column_names) % 2**64
     hashes = row_hashes(table) if sample_size or not plan.sketch else np.zeros(0, np.uint64)
+    if task.columns.keys() <= plan.columns.keys():
+        table = task.derive(table)
     scores = sum(label_digest(table, name) for name in monitor.prediction_columns[:1] if name in plan.columns)
     return Scan(
         len(table),

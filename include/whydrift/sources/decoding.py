@@ -12,6 +12,7 @@ from whydrift.sources.batches import Batch, ReadRequest, Window, pick
 from whydrift.sources.dating import TIME, Calendar, example
 from whydrift.sources.identity import NO_ID, id_keys, read_identifiers
 from whydrift.sources.labels import LabelIndex
+from whydrift.sources.maturity import Maturity
 from whydrift.sources.values import VERBATIM, Typed, mask, read_column
 
 
@@ -24,11 +25,13 @@ class Decoder:
     id: str | None = None
     target: str | None = None
     labels: LabelIndex | None = None
+    maturity: Maturity | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
         """The stored columns that it reads."""
         stored = [name for name in self.columns if not (self.labels and name == self.target)]
+        stored += self.maturity.settings.exclude if self.maturity else ()
         return tuple(dict.fromkeys([*stored, self.calendar.clock.column, *([self.id] if self.id else [])]))
 
     @property
@@ -85,6 +88,8 @@ class Decoder:
                 typed = read_column(values, column if column.kind == "categorical" else NUMERIC)
                 missing.append(name)
             arrays[name] = typed.values
+            if self.maturity and name == self.target:
+                arrays |= self.maturity(stored, typed, self.labels.deliveries(keys) if self.labels else None)
             if typed.unreadable is not None:
                 faults[name] = (typed.unreadable, values)
         times, timestamp = whole(stored[TIME]), self.calendar.clock.column

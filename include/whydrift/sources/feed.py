@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from whydrift.base.days import DayRange
-from whydrift.base.rows import CATEGORICAL, Column, Problem, merge_problems, whole
+from whydrift.base.days import ONE_DAY, DayRange, yesterday
+from whydrift.base.rows import CATEGORICAL, Column, Problem, label_digest, merge_problems, whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
+from whydrift.monitor.schema import Labels
 from whydrift.sources.batches import BATCH_BYTES, Batch, Reader, ReadRequest, batch_rows, first_rows
 from whydrift.sources.dating import Calendar
 from whydrift.sources.decoding import Decoder
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.identity import id_keys
 from whydrift.sources.labels import index_labels
+from whydrift.sources.maturity import Maturity, last_delivery
 from whydrift.sources.readers import reader_for
 from whydrift.sources.times import AmbiguousDate, Clock, date_orders
 from whydrift.sources.values import VERBATIM, to_text
@@ -107,7 +109,7 @@ def open_log(
     monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
 ) -> Feed:
     """The rows of some days, or all rows. A source other than the monitor's own holds its own labels."""
-    decoder = decoder_for(monitor, columns, days)
+    decoder = decoder_for(monitor, columns, days, source)
     if source is None and monitor.labels.source and monitor.target and monitor.target in columns:
         reader = reader_for(monitor.labels.source, may_be_empty=True)
         labels = index_labels(monitor, reader, columns[monitor.target], lambda: logged_keys(monitor, days))
@@ -120,14 +122,37 @@ def open_frame(monitor: Monitor, columns: Mapping[str, Column], data: Any) -> Fe
     return Feed(FrameReader(data), decoder_for(monitor, columns, None))
 
 
-def decoder_for(monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None) -> Decoder:
+def decoder_for(
+    monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
+) -> Decoder:
     calendar = Calendar(Clock(monitor.timestamp, monitor.timezone, monitor.timestamp_format), days)
     verbatim = {
         name: replace(columns[name], choices=VERBATIM)
         for name, settings in monitor.columns.items()
         if settings.verbatim and name in columns and columns[name].kind == "categorical"
     }
-    return Decoder({**columns, **verbatim}, calendar, monitor.id, monitor.target)
+    labels, maturity = monitor.labels, None
+    if monitor.target and monitor.target in columns and (labels.absent_means is not None or labels.exclude):
+        as_of = _labels_as_of(monitor, columns) if days and not source and labels.absent_means is not None else None
+        maturity = Maturity(labels, monitor.target, columns[monitor.target], as_of)
+    return Decoder({**columns, **verbatim}, calendar, monitor.id, monitor.target, maturity=maturity)
+
+
+def _labels_as_of(monitor: Monitor, columns: Mapping[str, Column]) -> date:
+    """The last day up to which labels have been delivered.
+
+    Delivery times say so. Without them it is the night's own day, or for an old night, the last later day with a label.
+    """
+    labels, target, latest = monitor.labels, monitor.target or "", yesterday(monitor.timezone)
+    if labels.source and labels.timestamp:
+        return min(last_delivery(monitor, reader_for(labels.source, may_be_empty=True)), latest)
+    if not (night := monitor.night) or night >= latest:
+        return latest
+    later = DayRange(night + ONE_DAY, min(night + (2 * labels.wait_days + 1) * ONE_DAY, latest))
+    as_delivered = monitor.model_copy(update={"labels": Labels(source=labels.source)})
+    feed = open_log(as_delivered, {target: columns[target]}, later)
+    days = (each for batch in feed.batches() for each in feed.decode(batch).items())
+    return max((day for day, rows in days if day and label_digest(rows.table, target)), default=night)
 
 
 def stored_values(

@@ -15,17 +15,23 @@ from whydrift.sources.times import Clock
 from whydrift.sources.values import Typed, read_column, to_text
 
 _KEPT_UNSIFTED = 4_000_000
+_MICROSECONDS_A_DAY = 86_400_000_000
 _CONFLICT = "two different labels for one id"
 
 
 @dataclass(frozen=True)
 class LabelIndex:
-    """One label for each id, in sixteen bytes."""
+    """One label for each id, in sixteen bytes, or twenty with the day of its delivery."""
 
     keys: np.ndarray  # sorted
     values: np.ndarray  # NaN where the label cannot be used
     reasons: dict[int, str]  # for each key whose label cannot be used
     names: tuple[str, ...] | None = None  # for a categorical target, whose values are positions among these
+    delivered: np.ndarray | None = None  # days since 1970
+
+    def deliveries(self, keys: np.ndarray) -> np.ndarray | None:
+        """The day of each row's label. It means nothing for a row that has none."""
+        return self.delivered[_find(keys, self.keys)] if self.delivered is not None and len(self.keys) else None
 
     def join(self, keys: np.ndarray) -> tuple[Typed, pa.Array]:
         """Each row's label, and for the rows whose label is unusable, why."""
@@ -102,17 +108,18 @@ class _Deliveries:
         keys = _drain(self.keys)
         order = np.argsort(keys)
         keys, values = keys[order], _drain(self.values)[order]
+        times = _drain(self.times)[order] if self.monitor.labels.timestamp else None
         if (repeated := keys[1:] == keys[:-1]).any():
             starts = np.flatnonzero(np.r_[True, ~repeated])
-            if self.monitor.labels.timestamp:
-                times = _drain(self.times)[order]
-                latest = np.repeat(np.maximum.reduceat(times, starts), np.diff(starts, append=len(keys)))
-                values[times < latest] = np.nan
+            if times is not None:
+                latest = np.maximum.reduceat(times, starts)
+                values[times < np.repeat(latest, np.diff(starts, append=len(keys)))] = np.nan
+                times = latest
             least, greatest = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
             keys, values = keys[starts], np.where(least == greatest, least, np.nan)
-        return LabelIndex(
-            keys, values, self.reasons, tuple(self.positions) if self.target.kind == "categorical" else None
-        )
+        names = tuple(self.positions) if self.target.kind == "categorical" else None
+        delivered = None if times is None else (times // _MICROSECONDS_A_DAY).astype(np.int32)
+        return LabelIndex(keys, values, self.reasons, names, delivered)
 
 
 def _find(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
