@@ -10,7 +10,7 @@ days = daily(
     *counts("row_count labelled_count"),
     *figures("labelled_share"),
     *columns(Integer, "pooled_days"),
-    *texts("label_fingerprint evidence"),
+    *texts("label_fingerprint evidence intake provenance"),
 )
 reference_versions = Table(
     "reference_versions",
@@ -20,12 +20,15 @@ reference_versions = Table(
     *columns(Date, "first_day last_day"),
     *counts("row_count"),
     *texts("settings"),
+    *counts("labelled_count"),
+    *texts("successor"),
 )
 reference_parts = Table(
     "reference_parts", metadata, key("model"), key("version"), key("part"), Column("payload", LargeBinary)
 )
 # From `day` on, the model is judged against the days from `first_day` to `last_day`.
-baselines = daily("baselines", *columns(Date, "first_day last_day"), written_by=None)
+baselines = daily("baselines", *columns(Date, "first_day last_day"), *texts("in_place_of"), written_by=None)
+label_delays = daily("label_delays", *columns(Integer, "delay_days"), written_by=None)
 # What one Airflow task leaves for the next.
 working_data = Table(
     "working_data",

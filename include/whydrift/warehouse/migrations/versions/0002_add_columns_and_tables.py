@@ -68,3 +68,15 @@ def upgrade() -> None:
         sa.Column("cleared_at", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint("model", "day", name=op.f("pk_failures")),
     )
+    op.add_column("days", sa.Column("intake", sa.Text(), nullable=True))
+    op.add_column("days", sa.Column("provenance", sa.Text(), nullable=True))
+    op.add_column("reference_versions", sa.Column("labelled_count", sa.BigInteger(), nullable=True))
+    op.add_column("reference_versions", sa.Column("successor", sa.Text(), nullable=True))
+    op.add_column("baselines", sa.Column("in_place_of", sa.Text(), nullable=True))
+    op.create_table(
+        "label_delays",
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), autoincrement=False, nullable=False),
+        sa.Column("delay_days", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("model", "day", name=op.f("pk_label_delays")),
+    )
