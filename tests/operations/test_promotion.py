@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, mean_absolute_error, mean_absolute_percentage_error, mean_pinball_loss, ndcg_score
 
 from tests.operations.support import NORTH, scored_log
 from whydrift import compare_models
@@ -74,3 +74,47 @@ def test_mistakes_are_named(rows):
         compare(rows.assign(label="yes"), 0.5)
     with pytest.raises(WhydriftError, match="no column 'outcome'"):
         compare(rows, 0.5, target="outcome")
+
+
+@pytest.mark.parametrize(
+    ("metric", "expected"),
+    [
+        ("mae", mean_absolute_error),
+        ("mape", lambda y, old: mean_absolute_percentage_error(y[y != 0], old[y != 0])),
+        ("wape", lambda y, old: (y - old).abs().sum() / y.sum()),
+    ],
+)
+def test_forecasts_are_compared_by_their_own_metric(metric, expected):
+    rows = pd.DataFrame(np.random.default_rng(0).poisson(3, (60, 2)), columns=["y", "old"])
+    found = compare_models(rows, task="regression", target="y", serving="old", candidate="y", metric=metric)
+    assert found.promote and found.table["serving"][0] == pytest.approx(expected(rows["y"], rows["old"]))
+
+
+def test_quantiles_are_compared_by_pinball_loss():
+    rows = pd.DataFrame({"y": np.random.default_rng(0).normal(size=300), "low": -1.28, "high": 1.28, "zero": 0})
+    narrow, right = {0.1: "zero", 0.9: "zero"}, {0.1: "low", 0.9: "high"}
+    found = compare_models(rows, task="regression", target="y", serving=narrow, candidate=right)
+    expected = np.mean([mean_pinball_loss(rows["y"], rows[name], alpha=level) for level, name in right.items()])
+    assert found.promote and found.table["candidate"][0] == pytest.approx(expected)
+
+
+def test_predicted_classes_are_compared_by_their_errors_however_they_are_stored():
+    y, old = np.random.default_rng(0).integers(3, size=(2, 60))
+    rows = pd.DataFrame({"y": y.astype(float), "old": old.astype(str), "new": y})
+    found = compare_models(rows, task="multiclass", target="y", serving="old", candidate="new")
+    assert found.promote and list(found.table.iloc[0][["serving", "candidate"]]) == pytest.approx(
+        [(y != old).mean(), 0]
+    )
+
+
+def test_rankers_are_compared_query_by_query():
+    random = np.random.default_rng(0)
+    gains = random.poisson(0.15, (60, 12))
+    old, new = random.normal(size=gains.shape), gains + random.normal(size=gains.shape) / 2
+    rows = pd.DataFrame({"q": np.arange(60).repeat(12), "y": gains.ravel(), "old": old.ravel(), "new": new.ravel()})
+    shuffled = rows.sample(frac=1, random_state=0)
+    found = compare_models(shuffled, task="ranking", query="q", target="y", serving="old", candidate="new")
+    judged = np.flatnonzero(gains.any(axis=1))
+    before, after = ([ndcg_score(gains[[at]], scores[[at]], k=10) for at in judged] for scores in (old, new))
+    whole, interval = found.table.iloc[0], stats.ttest_rel(before, after).confidence_interval()
+    assert found.promote and (whole.row_count, whole.lower, whole.upper) == pytest.approx((len(judged), *interval))

@@ -27,7 +27,7 @@ from whydrift.scan import Scan
 from whydrift.tasks import Supervised
 from whydrift.tasks.classification import Classifier
 
-WINDOWS = (1, 7)  # days: a ring shows in one, and a general rise needs more
+WINDOWS = (1, 3, 7)  # days: a ring shows in one, and a general rise needs more
 ERROR_RATE = 1e-4  # of one look at one day, which is looked at again on each night of its wait
 LEAST_RISE = 0.25  # in events, as a share of all that were expected
 MOST_FALL = 0.75  # a larger fall is sooner a broken feed than good news

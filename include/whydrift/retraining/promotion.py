@@ -1,6 +1,6 @@
 """Whether a candidate should replace the serving model, judged on rows that neither was trained on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,10 +10,10 @@ from scipy import stats
 
 from whydrift.base.findings import Row
 from whydrift.errors import WhydriftError
+from whydrift.retraining.losses import Scored, Scores, loss_for
 from whydrift.retraining.weights import Segments, in_segments
 
-Scores = str | Mapping[object, str]  # a column, or for multiclass a column for each class
-TaskName = Literal["binary", "multiclass", "regression"]
+TaskName = Literal["binary", "multiclass", "regression", "ranking"]
 
 FEWEST_ROWS = 30
 
@@ -37,29 +37,45 @@ def compare_models(
     segments: Segments = (),
     by: Sequence[str] = (),
     tolerance: float = 0.02,
+    metric: str | None = None,
+    query: str | None = None,
 ) -> ModelComparison:
-    """Compare the log loss, or for regression the squared error, row by row. Rows with no label are left out.
+    """Compare a loss row by row, or for a ranker `query` by query. Rows with no label are left out.
 
     The segments gain if the whole interval of their change is below zero; with no segments, all rows must. The whole
     does not lose if its change is at most zero, and its interval ends below `tolerance` times the serving loss.
     `by` names columns whose groups are shown too.
     """
     scores = [name for each in (serving, candidate) for name in ([each] if isinstance(each, str) else each.values())]
-    if missing := [name for name in (target, *scores, *by) if name not in rows]:
+    if missing := [name for name in (target, *scores, *by, query) if name and name not in rows]:
         raise WhydriftError(f"The rows have no column {missing[0]!r}. Add it, or correct its name.")
-    rows = rows[rows[target].notna()]
-    old, new = (_losses(rows, task, target, each) for each in (serving, candidate))
+    if (task == "ranking") != bool(query):
+        raise WhydriftError(
+            "Give `query`, the column that the items of one list share, for a ranker and no other task."
+        )
+    loss, unit = loss_for(task, metric, serving, candidate), "queries" if query else "rows"
+    queries = pd.factorize(rows[query])[0] if query else np.arange(len(rows))
+    labelled = ~np.isin(queries, [-1, *queries[rows[target].isna()]])
+    rows, queries = rows[labelled], queries[labelled]
+    old, new = (loss.of(Scored(rows, target, each, queries)) for each in (serving, candidate))
+
+    def counted(inside: np.ndarray) -> np.ndarray:
+        """One row of each query that has a loss and a row inside."""
+        positions = np.flatnonzero(inside & ~np.isnan(old))
+        return positions[np.unique(queries[positions], return_index=True)[1]]
+
     everything = np.ones(len(rows), bool)
     groups = {"all": everything, "target": in_segments(rows, segments) if segments else everything}
     for name in by:
         values = rows[name].astype(object).fillna("(null)").astype(str)
         groups |= {f"{name}={value}": (values == value).to_numpy() for value in sorted(values.unique())}
-    table = pd.DataFrame([{"segment": name} | _paired(old[inside], new[inside]) for name, inside in groups.items()])
+    pairs = {name: counted(inside) for name, inside in groups.items()}
+    table = pd.DataFrame([{"segment": name} | _paired(old[own], new[own]) for name, own in pairs.items()])
     whole, aimed = table.iloc[0], table.iloc[1]
 
-    promote, metric = False, "squared error" if task == "regression" else "log loss"
+    promote = False
     if aimed.row_count < FEWEST_ROWS:
-        summary = f"Keep the serving model: {aimed.row_count} labelled rows in the target are too few to judge."
+        summary = f"Keep the serving model: {aimed.row_count} labelled {unit} in the target are too few to judge."
         return ModelComparison(promote, summary, table)
     if not aimed.upper < 0:
         decision = "Keep the serving model: the target does not clearly gain."
@@ -67,28 +83,8 @@ def compare_models(
         decision = "Keep the serving model: the target gains, but the whole may lose."
     else:
         promote, decision = True, "Promote the candidate."
-    return ModelComparison(
-        promote, f"{decision} The {metric} goes {_told(aimed)} in the target, and {_told(whole)} overall.", table
-    )
-
-
-def _losses(rows: pd.DataFrame, task: TaskName, target: str, scores: Scores) -> np.ndarray:
-    if task not in ("binary", "multiclass", "regression") or isinstance(scores, str) == (task == "multiclass"):
-        raise WhydriftError(
-            "Use the task binary or regression with one column of scores, or multiclass with {class: column}."
-        )
-    columns = [scores] if isinstance(scores, str) else list(scores.values())
-    values = rows[columns].to_numpy(float, na_value=np.nan)
-    if not np.isfinite(values).all() or (task != "regression" and ((values < 0) | (values > 1)).any()):
-        raise WhydriftError(f"{', '.join(columns)} must hold a score for every labelled row: for a class, from 0 to 1.")
-    if task == "regression":
-        return (values[:, 0] - rows[target].to_numpy(float)) ** 2
-    classes, labels = [0, 1] if isinstance(scores, str) else list(scores), rows[target]
-    truth = labels.astype(object).map({name: position for position, name in enumerate(classes)}.get)
-    if truth.isna().any():
-        raise WhydriftError(f"{target} holds {labels[truth.isna()].iloc[0]!r}. Write each label as one of {classes}.")
-    chances = np.hstack([1 - values, values]) if task == "binary" else values
-    return -np.log(chances[np.arange(len(rows)), truth.to_numpy(int)].clip(np.finfo(float).eps))
+    figures = f"The {loss.words} goes {_told(aimed, unit)} in the target, and {_told(whole, unit)} overall."
+    return ModelComparison(promote, f"{decision} {figures}", table)
 
 
 def _paired(old: np.ndarray, new: np.ndarray) -> Row:
@@ -102,6 +98,6 @@ def _paired(old: np.ndarray, new: np.ndarray) -> Row:
     return {"row_count": count} | row
 
 
-def _told(row: pd.Series) -> str:
+def _told(row: pd.Series, unit: str) -> str:
     interval = f"{row.lower:+.3g} to {row.upper:+.3g}"
-    return f"from {row.serving:.3g} to {row.candidate:.3g} (change {interval}, {row.row_count:,} rows)"
+    return f"from {row.serving:.3g} to {row.candidate:.3g} (change {interval}, {row.row_count:,} {unit})"

@@ -73,6 +73,12 @@ class _Lists:
     ties: _Runs
     gains: np.ndarray
 
+    @classmethod
+    def of(cls, queries: np.ndarray, served: np.ndarray, labels: np.ndarray) -> "_Lists":
+        """An item with no rank comes last. A query has figures once all its items have labels."""
+        gains = np.where(np.isfinite(labels), labels.clip(0), np.nan)
+        return cls(_Runs(queries), _Runs(queries, np.where(np.isnan(served), np.inf, served)), gains)
+
     @cached_property
     def discounts(self) -> np.ndarray:
         return 1 / np.log2(self.queries.place + 2)
@@ -98,6 +104,15 @@ class _Lists:
 
 def _log_choose(n: np.ndarray, k: np.ndarray) -> np.ndarray:
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+
+def ndcg_by_row(queries: np.ndarray, scores: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+    """That of each row's query, for rows in any order."""
+    figures = np.empty(len(queries))
+    if len(order := np.lexsort([-scores, queries])):
+        with np.errstate(invalid="ignore"):
+            figures[order] = _Lists.of(queries[order], -scores[order], labels[order]).ndcg(k)
+    return figures
 
 
 _AT_K = {"ndcg": ("NDCG", _Lists.ndcg), "recall": ("recall", _Lists.recall)}
@@ -155,9 +170,8 @@ class Ranking(Supervised):
         return pa.table([*rows.columns, queries.astype(float), *derived], [*rows.column_names, QUERY, *names])
 
     def _figures(self, keys: np.ndarray, served: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
-        """An item with no rank comes last. A query is judged once all its items have labels."""
-        queries, gains = _Runs(keys), np.where(np.isfinite(labels), labels.clip(0), np.nan)
-        lists = _Lists(queries, _Runs(keys, np.where(np.isnan(served), np.inf, served)), gains)
+        lists = _Lists.of(keys, served, labels)
+        queries, gains = lists.queries, lists.gains
         ranked = ~np.isnan(served[queries.first])
         judged = ranked & (queries.sum(gains) > 0)
         figures = []
