@@ -66,9 +66,29 @@ def test_features_alone(columns):
     assert (result.verdict.action == "ok") == ("income" not in columns)
 
 
+@pytest.mark.parametrize("keys", [{}, {"positive": "fraud"}])
+def test_it_guesses_as_init_does(keys):
+    def served(log):
+        words = np.where(log["churned"], "fraud", "sound")
+        return log.assign(y_pred=1 * (log["score"] > 0.5), route=np.where(log["score"] > 0.7, "a", "b"), churned=words)
+
+    result = whydrift.compare(served(REFERENCE), served(HEALTHY), prediction="score", target="churned", **keys)
+    assert set(result.drift.index) == {"score", "income", "hours", "plan"}
+    assert "`route` is no feature: it is a decision" in str(result)
+    auc = roc_auc_score(HEALTHY["churned"], HEALTHY["score"])
+    assert result.performance.loc[("all", "auc"), "value"] == pytest.approx(auc, abs=1e-4)
+
+
+def test_columns_that_have_only_positions_or_paths_are_features():
+    values = np.random.default_rng(0).normal(size=(600, 2))
+    assert set(whydrift.compare(values, values).drift.index) == {"0", "1"}
+    nested = pd.DataFrame({"user": [{"age": age, "hours": hours} for age, hours in values]})
+    assert set(whydrift.compare(nested, nested).drift.index) == {"user.age", "user.hours"}
+
+
 def test_times_ids_and_columns_with_a_role_are_not_features():
     log = REFERENCE.assign(user_id=range(len(REFERENCE)), isp="a")
-    monitor = monitor_of(log, {"prediction": "SCORE", "target": "churned", "context": "isp"})
+    monitor, _ = monitor_of(log, {"prediction": "SCORE", "target": "churned", "context": "isp"})
     assert monitor.feature_names == ("income", "hours", "plan")
 
 
@@ -80,19 +100,19 @@ def test_times_ids_and_columns_with_a_role_are_not_features():
         ("score", "hours", "regression"),
         ("income", "hours", "regression"),
         ("income", None, "regression"),
+        ("income", "churned", "binary"),
         ({"a": "score", "b": "hours"}, "plan", "multiclass"),
     ],
 )
 def test_the_task_is_inferred(prediction, target, task):
-    assert monitor_of(REFERENCE, {"prediction": prediction, "target": target}).task == task
+    assert monitor_of(REFERENCE, {"prediction": prediction, "target": target})[0].task == task
 
 
 @pytest.mark.parametrize(
     ("keys", "fix"),
     [
-        ({"prediction": "income", "target": "churned"}, "Give `task`"),
         ({"prediction": "plan"}, "Give `task`"),
-        ({"prediction": "cluster"}, "Give `task`"),
+        ({"prediction": "number"}, "Give `task`"),
         ({"target": "churned"}, "Give `prediction`"),
         ({"features": pd.Index(["incom"])}, "did you mean `income`"),
         ({"prediction": "score", "target": "churn"}, "did you mean `churned`"),
@@ -100,6 +120,6 @@ def test_the_task_is_inferred(prediction, target, task):
     ],
 )
 def test_what_is_unclear_or_wrong_gets_its_fix(keys, fix):
-    log = REFERENCE.assign(cluster=np.arange(len(REFERENCE)) % 4)
+    log = REFERENCE.assign(number=np.arange(len(REFERENCE)) % 4)
     with pytest.raises(whydrift.WhydriftError, match=fix):
         whydrift.compare(log, log, **keys)

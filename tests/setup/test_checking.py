@@ -71,3 +71,41 @@ def test_warnings(check, log, keys, warning):
 def test_errors(check, log, keys, error):
     result = check(log, **keys)
     assert not result.ok and any(error in text for text in result.errors)
+
+
+RNG = np.random.default_rng(0)
+OUTCOME = 1 * (RNG.random(ROWS) < LOG["score"])
+CLASSES, NOISE = RNG.integers(6, size=ROWS), RNG.normal(size=ROWS)
+GUESSED = np.where(RNG.random(ROWS) < 0.7, CLASSES, RNG.integers(6, size=ROWS))
+REGRESSION = {"task": "regression"}
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys", "error"),
+    [
+        ({"y": OUTCOME}, REGRESSION, "Set `task: binary`"),
+        ({"y": CLASSES, "score": GUESSED}, REGRESSION, "set `task: multiclass`"),
+        ({"y": 1_000 + NOISE, "score": NOISE}, REGRESSION, "much further from `y`"),
+        ({"y": OUTCOME, "score": 1 * (LOG["score"] > 0.5)}, {}, "`score` is always 0 or 1"),
+        ({"y": 1 - OUTCOME}, {}, "has an AUC of 0.1"),
+        ({"y": 1 * (LOG["score"] > 0.7)}, {}, "as a decision made from it would"),
+        ({"y": OUTCOME, "x": np.where(OUTCOME, RNG.lognormal(size=ROWS), np.nan)}, {}, "`x` gives `y` away"),
+        ({"y": OUTCOME, "x": np.where(OUTCOME, RNG.choice(["lost", "void"], ROWS), "paid")}, {}, "`x` gives `y` away"),
+        ({"y": NOISE + LOG["score"], "x": 3 * (NOISE + LOG["score"])}, REGRESSION, "`x` gives `y` away"),
+    ],
+)
+def test_a_wrong_draft_is_caught_from_the_data(check, columns, keys, error):
+    (found,) = check(LOG.assign(**columns), **keys).errors
+    assert error in found
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys"),
+    [
+        pytest.param({"y": OUTCOME, "x": LOG["score"]}, {}, id="one input that the model follows"),
+        pytest.param({"y": NOISE, "x": NOISE, "score": NOISE + LOG["score"] / 9}, REGRESSION, id="an easy target"),
+        pytest.param({"y": CLASSES, "score": np.rint(CLASSES + NOISE).clip(0, 5)}, REGRESSION, id="rounded ratings"),
+    ],
+)
+def test_a_sound_draft_that_looks_like_a_wrong_one(check, columns, keys):
+    assert check(LOG.assign(**columns), **keys).ok

@@ -1,9 +1,12 @@
+import json
+import re
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from tests.sources.logs import store
 from whydrift.errors import WhydriftError
@@ -45,6 +48,59 @@ def test_a_binary_model(draft, storage):
     assert (monitor.timestamp, monitor.id, monitor.model_version) == ("scoredAt", "customer_id", "model_version")
     assert (monitor.features.numeric, monitor.features.categorical) == (("flag", "credit_score"), ("no",))
     assert (monitor.reference.start, monitor.reference.end) == (date(2024, 1, 1), date(2024, 1, 28))
+
+
+def test_a_score_is_preferred_to_the_decision_made_from_it(draft):
+    assert draft(churned=OUTCOME, risk=CHANCE, prediction=1 * (CHANCE > 0.5)).prediction == "risk"
+    assert draft(churned=OUTCOME, risk=CHANCE, prediction=np.where(CHANCE > 0.5, "yes", "no")).prediction == "risk"
+
+
+@pytest.mark.parametrize(("name", "overruled"), [("decision", 0), ("decision", 0.02), ("route", 0)])
+def test_a_decision_is_neither_the_target_nor_a_feature(draft, name, overruled):
+    score = RNG.beta(0.3, 0.3, ROWS) * 0.8  # too low, so the decision agrees with it better than the outcome does
+    decision = np.where((score > 0.5) ^ (RNG.random(ROWS) < overruled), "decline", "approve")
+    monitor = draft(defaulted=1 * (RNG.random(ROWS) < score / 0.8), score=score, **{name: decision})
+    assert monitor.target == "defaulted" and name not in monitor.feature_names
+
+
+@pytest.mark.parametrize(
+    ("outputs", "doubts"),
+    [
+        ({"score": CHANCE, "label": OUTCOME}, []),
+        ({"score": CHANCE, "proba": CHANCE**2, "label": OUTCOME}, ["prediction"]),
+        ({"prediction": FLAG, "label": OUTCOME}, ["prediction"]),
+        ({"prediction": FLAG + OUTCOME, "label": 2 * OUTCOME + FLAG}, ["task"]),
+        ({"score": CHANCE, "left": OUTCOME, "late": 1 * (RNG.random(ROWS) < CHANCE)}, ["target"]),
+        ({"score": CHANCE, "label": OUTCOME, "scoredAt": pd.Timestamp("2024-01-01")}, ["reference"]),
+    ],
+)
+def test_it_says_what_it_is_unsure_of(tmp_path, outputs, doubts):
+    text = draft_monitor(store(INPUTS.assign(**outputs), "parquet", tmp_path)["path"])
+    assert re.findall(r"# UNSURE of `(\w+)`", text) == doubts and "&id" not in text
+
+
+def test_a_score_in_points_is_binary(tmp_path):
+    chance = RNG.beta(1, 3, ROWS)
+    log = INPUTS.assign(score=np.rint(850 - 550 * chance), bad=1 * (RNG.random(ROWS) < chance))
+    keys = yaml.safe_load(draft_monitor(store(log, "parquet", tmp_path)["path"]))
+    assert (keys["task"], keys["prediction"], keys["target"]) == ("binary", "score", "bad")
+
+
+def test_the_payloads_of_an_inference_table(draft):
+    log = pd.DataFrame(
+        {
+            "databricks_request_id": [f"r{at}" for at in range(ROWS)],
+            "date": INPUTS["scoredAt"].dt.date,
+            "timestamp_ms": INPUTS["scoredAt"].astype("datetime64[ms]").astype("int64"),
+            "status_code": 200,
+            "execution_time_ms": RNG.integers(5, 90, ROWS),
+            "request": [json.dumps({"dataframe_records": [{"user": {"score": each}}]}) for each in NOISE],
+            "response": [json.dumps({"predictions": [each]}) for each in CHANCE],
+        }
+    )
+    monitor = draft(inputs=log)
+    assert (monitor.task, monitor.prediction, monitor.timestamp) == ("binary", "response", "timestamp_ms")
+    assert (monitor.id, monitor.feature_names) == ("databricks_request_id", ("request.user.score",))
 
 
 def test_the_positive_word_is_the_one_that_the_score_predicts(draft):

@@ -32,6 +32,7 @@ class Comparison:
     """The warehouse's tables for one comparison, without `model` and `day`. Print it, or show it in a notebook."""
 
     tables: Mapping[str, list[Row]]
+    guesses: tuple[str, ...] = ()  # the columns that were left out, and what was in doubt
 
     @property
     def verdict(self) -> Conclusion:
@@ -75,7 +76,8 @@ class Comparison:
     def __rich__(self) -> Group:
         verdict = self.verdict
         headline = Text.assemble(action_and_cause(verdict.action, verdict.cause), f"\n{plain(verdict.summary)}")
-        return Group(headline, evidence(self.tables, _FEATURES_SHOWN))
+        guesses = (Text(plain(guess), "dim") for guess in self.guesses[:_FEATURES_SHOWN])
+        return Group(headline, *guesses, evidence(self.tables, _FEATURES_SHOWN))
 
     def __repr__(self) -> str:
         return as_text(self)
@@ -106,8 +108,8 @@ def compare(
     """
     before, after = as_frame(reference, "reference"), as_frame(current, "current")
     keys = {"features": features, "prediction": prediction, "target": target, "task": task}
-    monitor = monitor_of(before, keys | {"segments": segments, "context": context} | settings)
-    return Comparison(compare_frames(monitor, before, after))
+    monitor, guesses = monitor_of(before, keys | {"segments": segments, "context": context} | settings)
+    return Comparison(compare_frames(monitor, before, after), guesses)
 
 
 def _frame(name: str, rows: Sequence[Row]) -> pd.DataFrame:

@@ -47,7 +47,7 @@ def compare(
         comparison = whydrift.compare(before, after, **keys)
         page = comparison.to_html(f"{Path(current).name} against {Path(reference).name}") if file else ""
     if json:
-        print_json({"verdict": comparison.verdict, **comparison.tables})
+        print_json({"verdict": comparison.verdict, "guesses": comparison.guesses, **comparison.tables})
     else:
         out.print(comparison)
     if file:

@@ -30,7 +30,7 @@ def init(
     target: Target = None,
 ) -> None:
     """Draft a monitor file from a scored log. What is not given is guessed."""
-    from whydrift.setup import draft_monitor
+    from whydrift.setup.drafting import UNSURE, draft_monitor
 
     if file and file.exists():
         raise WhydriftError(f"{file} exists already. Remove it, or choose another --out.")
@@ -47,6 +47,8 @@ def init(
         )
     if file:
         save(file, draft)
+        for doubt in (line.removeprefix(UNSURE) for line in draft.splitlines() if line.startswith(UNSURE)):
+            out.print(Text.assemble(("Unsure", "yellow"), " of ", plain(doubt)), soft_wrap=True)
         out.print(plain(f"Read its guesses, then run: whydrift check {file}"), soft_wrap=True)
     else:
         print(*map(plain, draft.splitlines()), sep="\n")

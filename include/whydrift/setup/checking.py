@@ -9,20 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.base.days import yesterday
-from whydrift.base.rows import Column, Problem, categories, is_categorical, merge_problems, numbers
+from whydrift.base.rows import Column, Problem, categories, is_categorical, merge_problems, numbers, row_hashes
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
 from whydrift.monitor.section import suggestion
 from whydrift.notifications import delivery
 from whydrift.pipeline.scanning import columns_to_read
+from whydrift.scan import Sample
+from whydrift.setup.plausibility import implausible
 from whydrift.sources import Feed, infer_columns, open_log, read_table
-from whydrift.sources.batches import ReadRequest
+from whydrift.sources.batches import ReadRequest, first_rows
 from whydrift.sources.feed import logged_keys
 from whydrift.sources.identity import NO_ID
-from whydrift.tasks import task_of
+from whydrift.sources.readers import reader_for
+from whydrift.tasks import Supervised, task_of
 
 SMALL_REFERENCE = 1_000  # 100 rows a decile
-_MANY_VALUES = 1_000
+_MANY_VALUES, _SAMPLE_ROWS = 1_000, 10_000
 _HINTS = {
     "probability": "It must be a probability, from 0 to 1.",
     "binary": "Labels must be 1 or 0, true or false, or yes or no; for others, set `positive`.",
@@ -50,6 +53,7 @@ class _Survey:
     known: Counter[str] = field(default_factory=Counter)
     distinct: dict[str, set[object]] = field(default_factory=dict)  # enough of them to tell one, few and many
     problems: tuple[Problem, ...] = ()
+    sample: Sample | None = None
 
     def add(self, table: pa.Table, name: str) -> None:
         seen = self.distinct.setdefault(name, set())
@@ -74,8 +78,8 @@ def check_monitor(monitor: Monitor) -> Check:
     try:
         if errors := list(_absent_columns(monitor)):
             return Check(tuple(errors), tuple(warnings), 0)
-        columns = columns_to_read(task_of(monitor), lambda names: infer_columns(monitor, names, days, source))
-        survey = _survey(open_log(monitor, columns, days, source))
+        columns = columns_to_read(task := task_of(monitor), lambda names: infer_columns(monitor, names, days, source))
+        survey = _survey(open_log(monitor, columns, days, source), monitor.target)
         warnings += _repeated_ids(monitor)
     except WhydriftError as error:
         return Check((str(error),), tuple(warnings), 0)
@@ -91,6 +95,10 @@ def check_monitor(monitor: Monitor) -> Check:
         (errors if fatal else warnings).append(_in_words(problem, out_of, columns))
     if survey.rows:
         warnings += _weaknesses(monitor, survey)
+    if survey.sample and isinstance(task, Supervised) and not errors:
+        rows = survey.sample.labelled_rows if survey.known[monitor.target or ""] else survey.sample.rows
+        for sign in implausible(task.knowing(task.fit(rows)), rows):
+            (errors if sign.is_error else warnings).append(sign.message)
     return Check(tuple(errors), tuple(warnings), survey.rows)
 
 
@@ -107,10 +115,11 @@ def _absent_columns(monitor: Monitor) -> Iterator[str]:
         (monitor.source, [name for name in monitor.column_names if name != monitor.target or not monitor.labels.source])
     ]
     if reference := monitor.reference.source:
-        wanted.append((reference, [*monitor.feature_names, *monitor.prediction_columns]))
+        wanted.append((reference, [*monitor.stored_features, *monitor.prediction_columns]))
     for source, names in wanted:
         if stored := read_table(source, 1).column_names:  # a source with no rows yet shows no columns
-            present = ReadRequest(tuple(names)).match(stored)
+            pieces = first_rows(reader_for(source).read(ReadRequest(tuple(names))), SMALL_REFERENCE)
+            present = {name for piece in pieces for name in piece.table.column_names}
             absent = [name for name in names if name not in present]
             yield from (f"{source} has no column `{name}`; {suggestion(name, stored)}" for name in absent[:20])
 
@@ -125,7 +134,7 @@ def _repeated_ids(monitor: Monitor) -> Iterator[str]:
             )
 
 
-def _survey(feed: Feed) -> _Survey:
+def _survey(feed: Feed, target: str | None) -> _Survey:
     survey = _Survey()
     for batch in feed.batches():
         for rows in feed.decode(batch).values():
@@ -133,6 +142,11 @@ def _survey(feed: Feed) -> _Survey:
             survey.problems = merge_problems(survey.problems + rows.problems)
             for name in feed.decode.columns:
                 survey.add(rows.table, name)
+            unknown = (
+                rows.table[target].is_null(nan_is_null=True).to_numpy() if target else np.ones(len(rows.table), bool)
+            )
+            sample = Sample.of(rows.table, row_hashes(rows.table), ~unknown, _SAMPLE_ROWS).settled()
+            survey.sample = survey.sample.merge(sample) if survey.sample else sample
     return survey
 
 
@@ -156,7 +170,7 @@ def _weaknesses(monitor: Monitor, survey: _Survey) -> Iterator[str]:
             yield f"The reference has no labels in `{target}`, so performance cannot be judged. Use labelled days."
         elif len(survey.distinct[target]) == 1:
             yield "Every label in the reference is the same. Check `target` and `positive`, or use more days."
-    for name in monitor.feature_names:
+    for name in monitor.stored_features:
         if not survey.known[name]:
             yield f"`{name}` is null throughout the reference, so any value will count as drift. Use days that have it."
         elif len(survey.distinct[name]) == 1:

@@ -15,14 +15,16 @@ from whydrift.base.days import DayRange, yesterday
 from whydrift.base.rows import DAY
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source, make_monitor
-from whydrift.monitor.section import suggestion
-from whydrift.setup.guessing import guess_id, guess_output, guess_timestamp, is_output, is_time
-from whydrift.setup.profile import Profile, profile_log
+from whydrift.monitor.features import Features
+from whydrift.setup.guessing import Guess, guess_roles, named_columns
+from whydrift.setup.profile import profile_columns
 from whydrift.sources import open_log
+from whydrift.sources.readers import reader_for
 
 _REFERENCE_DAYS, _REFERENCE_ROWS = 28, 2_000  # four of each weekday, and 200 rows a decile
 _ALL_DAYS = DayRange(date(1900, 1, 2), date(2199, 12, 30))
-_BOOKKEEPING = {"partition", "split", "fold", "index", "unnamed", "level", "0"}
+_ORDER = ("name", "task", "source", "timestamp", "timestamp_format", "timezone", "prediction", "target", "positive")
+UNSURE = "# UNSURE of "
 _COMMENTS = {
     "task": "binary, multiclass, regression, clustering or projection",
     "source": "A file, glob or folder, relative to this file. It may hold {day}.",
@@ -52,52 +54,28 @@ def draft_monitor(
 ) -> str:
     """Commented YAML, to be saved in `folder`. Whatever is not given is guessed from the log's names and values."""
     source = Source(path=str(log))
-    columns = profile_log(source)
-    for given in filter(None, (timestamp, prediction, target)):
-        if given not in columns:
-            raise WhydriftError(f"{source} has no column `{given}`; {suggestion(given, columns)}")
-    timestamp = timestamp or guess_timestamp(list(columns.values()), timestamp_format)
-    times = columns.pop(timestamp).stored.type
-    identity = guess_id([column for column in columns.values() if column.name not in (prediction, target)])
-    version = next((column.name for column in columns.values() if column.words == {"model", "version"}), None)
-    rest = [column for column in columns.values() if column.name not in (identity, version)]
-    output = guess_output(rest, task, columns.get(prediction or ""), columns.get(target or ""))
-    predictions = output.prediction.values() if isinstance(output.prediction, dict) else [output.prediction]
-    rest = [column for column in rest if column.name not in (*predictions, output.target)]
-    left_out = {column.name: reason for column in rest if (reason := _why_no_feature(column, timestamp_format))}
-    features = [column for column in rest if column.name not in left_out]
-    keys = {
+    options = {"task": task, "timestamp": timestamp, "timestamp_format": timestamp_format}
+    given = {key: each for key, each in (options | {"prediction": prediction, "target": target}).items() if each}
+    columns = profile_columns(reader_for(source), named_columns(given), str(source))
+    guess = guess_roles(columns, given, search=True)
+    times, features = (
+        columns[guess.keys["timestamp"]].stored.type,
+        {kind: list[str]() for kind in Features.model_fields},
+    )
+    for column in guess.features:
+        features[str(column.kind)].append(column.name)
+    keys = dict.fromkeys(_ORDER) | guess.keys
+    keys |= {
         "name": name or _name_of(str(log)),
-        "task": output.task,
         "source": {"path": str(log)},
-        "timestamp": timestamp,
-        "timestamp_format": timestamp_format,
         "timezone": times.tz if pa.types.is_timestamp(times) and (times.tz or "")[:1].isalpha() else "UTC",
-        "prediction": output.prediction,
-        "target": output.target,
-        "positive": output.positive,
-        "id": identity,
-        "model_version": version,
-        "features": {
-            "numeric": [column.name for column in features if column.is_numeric],
-            "categorical": [column.name for column in features if not column.is_numeric],
-        },
+        "features": {kind: names for kind, names in features.items() if names},
     }
-    reference = _first_weeks(make_monitor(keys | {"reference": {"path": str(log)}}))
-    keys |= {"source": {"path": _from_folder(str(log), folder)}}
-    return _text(keys | {"reference": {"start": reference.start, "end": reference.end}}, left_out)
-
-
-def _why_no_feature(column: Profile, timestamp_format: str | None) -> str | None:
-    if is_output(column):
-        return "it is named like an output of the model"
-    if column.words <= _BOOKKEEPING and column.words != {"level"}:
-        return "it is named like bookkeeping"
-    if is_time(column, timestamp_format):
-        return "it holds times"
-    if len(column.stored) >= 100 and column.is_unique and (not column.is_numeric or "id" in column.words):
-        return "every row has its own value"
-    return None
+    days = _first_weeks(make_monitor(keys | {"reference": {"path": str(log)}}))
+    if len(days) < 7:
+        guess.doubts["reference"] = "Under a week cannot show how days ordinarily vary. Extend it once the log allows."
+    keys |= {"source": {"path": _from_folder(str(log), folder)}, "reference": {"start": days.start, "end": days.end}}
+    return _text(keys, guess)
 
 
 def _name_of(log: str) -> str:
@@ -131,20 +109,34 @@ def _first_weeks(monitor: Monitor) -> DayRange:
     return DayRange(days[0], day)
 
 
-def _text(keys: dict[str, Any], left_out: dict[str, str]) -> str:
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        """Or a reference of one day would be written with an anchor."""
+        return True
+
+
+def _text(keys: dict[str, Any], guess: Guess) -> str:
     lines = ["# Drafted from the log's names and values. Confirm each guess, then run `whydrift check` on this file."]
     for key, value in keys.items():
         if key in _COMMENTS:
             lines += ["", f"# {_COMMENTS[key]}"]
+        if key in guess.doubts:
+            lines.append(f"{UNSURE}`{key}`: {' '.join(guess.doubts[key].split())}")
         if value is not None:
             style = None if key == "features" else False
             lines.append(
-                yaml.safe_dump(
-                    {key: value}, default_flow_style=style, sort_keys=False, allow_unicode=True, width=110
+                yaml.dump(
+                    {key: value},
+                    None,
+                    _Dumper,
+                    default_flow_style=style,
+                    sort_keys=False,
+                    allow_unicode=True,
+                    width=110,
                 ).rstrip()
             )
         elif key == "target":
             lines.append("# target: no column was recognised as one; name it here to monitor performance")
         if key == "features":
-            lines += [f"# Left out: {name!r}, because {reason}." for name, reason in left_out.items()]
+            lines += [f"# Left out: {name!r}, because {reason}." for name, reason in guess.left_out.items()]
     return "\n".join(lines) + "\n" + _OPTIONAL
