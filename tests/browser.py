@@ -19,7 +19,7 @@ def running_chromium():
 
 
 @contextmanager
-def watched_page(browser, inside, width=DESKTOP):
+def watched_page(browser, inside, width=DESKTOP, **options):
     """Fails on any complaint in the console, any dialog, and any request to an address that is not under `inside`."""
     faults = []
 
@@ -27,7 +27,7 @@ def watched_page(browser, inside, width=DESKTOP):
         faults.append(f"requested {route.request.url}")
         route.abort()
 
-    with browser.new_context(viewport={"width": width, "height": 800}) as context:
+    with browser.new_context(viewport={"width": width, "height": 800}, **options) as context:
         context.route(lambda url: not url.startswith(inside), refuse)
         page = context.new_page()
         page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
@@ -41,5 +41,5 @@ def watched_page(browser, inside, width=DESKTOP):
 
 def drawn(page):
     """Wait until every chart is on the page."""
-    page.locator("[aria-busy]").first.wait_for(state="detached")
+    page.locator("[aria-busy], article.waiting:not([hidden])").first.wait_for(state="detached")
     return page

@@ -24,11 +24,11 @@ def visit(browser, tmp_path):
     numbers = count()
     with ExitStack() as stack:
 
-        def open_page(html, width=DESKTOP):
+        def open_page(html, width=DESKTOP, fragment="", **options):
             file = tmp_path / f"page-{next(numbers)}.html"
             file.write_text(html, encoding="utf-8")
-            page = stack.enter_context(watched_page(browser, file.as_uri(), width))
-            page.goto(file.as_uri())
+            page = stack.enter_context(watched_page(browser, file.as_uri(), width, **options))
+            page.goto(file.as_uri() + fragment)
             return drawn(page)
 
         yield open_page

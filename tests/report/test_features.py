@@ -2,7 +2,6 @@ import pytest
 
 from whydrift.report.features import MOST_BINS, features_of
 from whydrift.report.history import History
-from whydrift.report.model_status import Standing
 
 
 def bins_shown(bins):
@@ -13,7 +12,7 @@ def bins_shown(bins):
         for position, each in enumerate(bins)
     ]
     tables = {"feature_drift": [{"feature": "x"}], "feature_bins": rows}
-    return features_of(History(Standing("model", None, None), tables))[0]["bins"]
+    return features_of(History.of_comparison(tables))[0]["details"][0]["bins"]
 
 
 def test_pooled_bins_keep_the_sums_and_the_bin_that_matters():

@@ -17,7 +17,6 @@ def section(page, name):
 def point_at(page, target, across):
     """The tooltip, with the pointer this far across the target."""
     target.scroll_into_view_if_needed()
-    page.wait_for_timeout(100)  # scrolling hides the tooltip
     box = target.bounding_box()
     page.mouse.move(box["x"] + across * box["width"], box["y"] + box["height"] / 2, steps=2)
     return page.get_by_role("tooltip")
@@ -33,7 +32,7 @@ def report(warehouse):
 def test_the_first_screen_says_what_why_and_since_when(report, visit, width):
     page = visit(report, width)
     verdict = page.locator(".verdict")
-    for text in ("Fix the data", "An input is broken", "Since Thu 27 Jun 2024 (4 days)", SUMMARY, EVIDENCE):
+    for text in ("Fix the data", "The data is broken", "Since Thu 27 Jun 2024 (4 days)", SUMMARY, EVIDENCE):
         expect(verdict.get_by_text(text).last).to_be_in_viewport()
     expect(verdict).to_contain_text("410 rows (41%). AUC: 0.550; in the reference: 0.790.")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -62,10 +61,12 @@ def test_a_reader_drills_down_to_a_pair_of_segments_and_back(report, visit):
 
     segments.get_by_role("button", name="region = r1").click()
     expect(segments).to_contain_text("AUC is 0.600")
+    expect(point_at(drawn(page), segments.locator(".plot svg"), 0.985)).to_contain_text("segment: 0.600")
+    expect(page.get_by_role("tooltip")).to_contain_text("All rows: 0.700")
     expect(names).to_have_text(["plan = free", "plan = income"])
     names.first.click()
     expect(segments).to_contain_text("AUC is 0.500")
-    expect(point_at(drawn(page), segments.locator(".plot svg"), 0.985)).to_contain_text("AUC: 0.500")
+    expect(point_at(drawn(page), segments.locator(".plot svg"), 0.985)).to_contain_text("segment: 0.500")
 
     segments.get_by_role("button", name="All rows").click()
     expect(names).to_have_count(5)
@@ -100,13 +101,13 @@ def test_features_are_sorted_by_impact_and_can_be_searched_and_opened(report, vi
 def test_names_stay_text(warehouse, visit, name):
     plant(warehouse, name=name, features=3, regions=1, days=16)
     page = visit(warehouse_report(warehouse, ["churn"], LAST_DAY))
-    expect(page.locator(".suspects .link")).to_have_text(name)
+    expect(page.locator(".suspects [data-feature]")).to_have_text(name)
     expect(page.locator("summary bdi").first).to_have_text(name)
     expect(point_at(page, page.locator(".heat").first, 0.5)).to_contain_text(name)
     bars = page.locator(".detail .mark-rect path").first
     expect(point_at(page, bars, 0.5)).to_contain_text(f"{name} bin 0")
     section(page, "segments").get_by_role("button", name=f"plan = {name}").click()
-    assert drawn(page).locator("b", has_text="x").filter(has_not_text=name).count() == 0
+    assert drawn(page).get_by_text("x", exact=True).count() == 0
 
 
 def test_the_policy_lets_no_other_script_run(report, browser):
@@ -124,7 +125,7 @@ def test_the_overview_puts_the_worst_first_and_leads_to_each_report(warehouse, v
     expect(page.get_by_role("heading", level=1)).to_have_text("2 of 5 models need you")
     expect(page.locator(".model h2")).to_have_text(list("edcba"))
 
-    page.locator(".model").nth(1).click()
+    page.get_by_role("link", name="d", exact=True).click()
     expect(page.get_by_role("heading", level=1)).to_have_text("d")
     expect(page.get_by_role("img", name="AUC by day").locator("svg")).to_be_visible()
     page.reload()
@@ -151,5 +152,5 @@ def test_a_year_of_many_features_stays_usable(warehouse, visit):
     page.get_by_label("Days to show").select_option("365")
     expect(page.locator(".ends")).to_have_text("2 Jul30 Jun")
     page.get_by_role("searchbox").fill("feature_498")
-    page.locator("summary").click()
+    page.locator("summary bdi").click()
     expect(page.get_by_role("img", name="Histogram of feature_498").locator("svg")).to_be_visible()

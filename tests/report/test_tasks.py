@@ -1,5 +1,7 @@
 """Reports of what the real analyses find, for each task."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import yaml
 
 import whydrift
 from tests.browser import PHONE, drawn
+from tests.report.planted import embedded
 from whydrift.report.pages import warehouse_report
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
@@ -53,7 +56,7 @@ def report_of(tmp_path, warehouse):
 def test_each_task_has_its_own_metric_and_panels(log, report_of, visit, task):
     _, metric, panels = TASKS[task]
     html = report_of(log, task)
-    assert "row-1" not in html
+    assert "row-1" not in html + json.dumps(embedded(html))
     page = visit(html, PHONE)
     expect(page.get_by_role("img", name=f"{metric} by day").first.locator("svg")).to_be_visible()
     for title in panels:
@@ -88,6 +91,6 @@ def test_a_comparison_shows_in_a_notebook(log, visit):
     frame.get_by_role("searchbox").fill("d")
     expect(frame.locator("summary")).to_contain_text("major")
     if not frame.locator("details[open]").count():
-        frame.locator("summary").click()
+        frame.locator("summary bdi").click()
     expect(drawn(frame).get_by_role("img", name="Histogram of d")).to_contain_text("null")
     expect(frame.get_by_role("row", name="Null")).to_have_text("Null0%50%")

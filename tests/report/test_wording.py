@@ -6,7 +6,7 @@ from whydrift.report.wording import figure, percent
 @pytest.mark.parametrize(
     ("value", "text"),
     [(None, "not computed"), (0.0, "0"), (0.8, "0.800"), (-12.34, "−12.3"), (99.97, "100"), (52341.7, "52,342")]
-    + [(7, "7"), (1e15, "1.00e+15")],
+    + [(7, "7"), (0.3 - 0.1 - 0.2, "0"), (1e15, "1.00e+15")],
 )
 def test_figures(value, text):
     assert figure(value) == text

@@ -1,61 +1,64 @@
 """The commands that read the warehouse."""
 
-from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from whydrift.base.days import yesterday
 from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, day_option
 from whydrift.cli.terminal import out, print_json, progress, save
 from whydrift.errors import WhydriftError
 
 if TYPE_CHECKING:
-    from whydrift.report.status import Status
+    from whydrift.report.status import Group, ModelStatus
     from whydrift.report.text.days import Tables
 
 Models = Annotated[
     list[str] | None,
     typer.Argument(metavar="[MONITOR]...", help="Monitor files, folders of them, or models' names. Default: all."),
 ]
+Day = Annotated[date | None, day_option("The day to show. Default: each model's latest.")]
 
 
-def status(monitors: Models = None, json: Json = False) -> None:
-    """Show each model's latest verdict, worst first, and the evidence of those that need attention."""
-    from whydrift.report.status import read_statuses
+def status(monitors: Models = None, day: Day = None, json: Json = False) -> None:
+    """Show where each model stands, the most urgent first, and the evidence of those that need attention."""
+    from whydrift.report.status import groups_of, read_statuses
     from whydrift.report.text.days import SHOWN_TABLES, day_view
-    from whydrift.report.text.statuses import overview
+    from whydrift.report.text.statuses import overview, problems
+    from whydrift.verdict import Verdict
     from whydrift.warehouse import open_warehouse
     from whydrift.warehouse.reading import read_day
 
     failures = Failures()
     names = _names(monitors or [], failures)
     with open_warehouse(create=False).reading() as connection:
-        statuses = read_statuses(connection, names, yesterday("UTC"))
+        groups = groups_of(read_statuses(connection, names or None, day))
+        statuses = [each for group in groups for each in group.statuses]
         evidence = {
-            each.model: read_day(connection, each.model, each.verdict.day, SHOWN_TABLES)
+            each.model: read_day(connection, each.model, each.day, SHOWN_TABLES)
             for each in statuses
-            if each.verdict and (json or len(statuses) == 1 or each.verdict.action != "ok")
+            if each.day and each.verdict and (json or len(statuses) == 1 or each.verdict["action"] != "ok")
         }
     if json:
-        print_json([_as_json(each, evidence.get(each.model, {})) for each in statuses])
+        print_json([_as_json(each, group, evidence.get(each.model, {})) for group in groups for each in group.statuses])
     elif not statuses:
         out.print("The warehouse has no results yet. Fill it with `whydrift run` or `whydrift backfill`.")
     else:
-        out.print(overview(statuses))
+        out.print(overview(groups))
         for each in statuses:
+            for problem in problems(each):
+                out.print("", problem, sep="\n")
             if each.verdict and each.model in evidence:
-                out.print("", day_view(each.verdict, evidence[each.model]))
+                out.print("", day_view(Verdict(**each.verdict), evidence[each.model]))
     failures.exit()
 
 
 def report(
     file: Annotated[Path, typer.Option("--out", metavar="FILE", help="The HTML file to write.")],
     monitors: Models = None,
-    day: Annotated[date | None, day_option("The day to show. Default: each model's latest.")] = None,
+    day: Day = None,
 ) -> None:
     """Write one HTML file that needs no server: a model's report, or an overview of several."""
     from whydrift.report.pages import warehouse_report
@@ -66,9 +69,9 @@ def report(
     names = _names(monitors or [], failures)
     warehouse = open_warehouse(create=False)
     with warehouse.reading() as connection:
-        statuses = read_statuses(connection, names, yesterday("UTC"))
+        statuses = read_statuses(connection, names or None)
     models = [each.model for each in statuses]
-    if not any(each.verdict for each in statuses):
+    if not any(each.verdict or each.failure for each in statuses):
         raise WhydriftError(
             f"The warehouse has no results for {', '.join(models) or 'any model'}. "
             "`whydrift status` lists its models, and `whydrift run` adds one."
@@ -94,12 +97,24 @@ def _is_path(path: Path) -> bool:
     return bool(monitor_files([path])) if path.is_dir() else path.is_file() or path.suffix.lower() in (".yaml", ".yml")
 
 
-def _as_json(status: "Status", tables: "Tables") -> dict[str, Any]:
+def _as_json(status: "ModelStatus", group: "Group", tables: "Tables") -> dict[str, Any]:
     from whydrift.report.text.days import by_impact
 
-    verdict = asdict(status.verdict) if status.verdict else {"day": None, "action": "no_data"}
-    about = {name: value for name, value in asdict(status).items() if name != "verdict"}
-    overall = [row for row in tables.get("performance", ()) if row["segment"] == "all"]
-    evidence = {name: tables.get(name, []) for name in ("suspects", "suspect_segments", "loss_changes")}
-    drift = by_impact(tables.get("feature_drift", []))
-    return {**verdict, **about, "stale": status.stale, **evidence, "performance": overall, "feature_drift": drift}
+    open_incidents = sorted((each for each in status.problems if each.story), key=lambda each: each.day)
+    return {
+        **(status.verdict or {"model": status.model, "day": None, "action": "no_data"}),
+        "status": status.kind,
+        "needs_person": status.needs_person,
+        "failure": status.failure if any(not each.story for each in status.problems) else None,
+        "shared_fault": None if group.column is None else {"column": group.column, "day": group.day},
+        "days_behind": status.days_behind if status.verdict else None,
+        "stale": status.is_stale or not status.verdict,
+        "gaps": status.gaps,
+        "open_incidents": [
+            each.story.incident | {"acknowledgement": each.acknowledgement} for each in open_incidents if each.story
+        ],
+        "open_requests": status.open_requests,
+        **{name: tables.get(name, []) for name in ("suspects", "suspect_segments", "loss_changes")},
+        "performance": [row for row in tables.get("performance", ()) if row["segment"] == "all"],
+        "feature_drift": by_impact(tables.get("feature_drift", [])),
+    }

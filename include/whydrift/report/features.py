@@ -3,13 +3,15 @@
 import json
 import math
 import re
+from datetime import date
+from functools import lru_cache
 
 from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
-from whydrift.report.wording import clipped, counted, figure, long_day, percent, rounded
+from whydrift.report.wording import clipped, counted, figure, long_day, percent
 
 MOST_BINS = 24
-BAND_LETTERS = {"stable": "s", "moderate": "m", "major": "M", None: "-"}
+DRIFT = ("role", "psi", "band", "impact", "p_value", "unusual", "reason")
 FIGURES = {
     "mean": "Mean",
     "deviation": "Standard deviation",
@@ -28,36 +30,26 @@ SHARES = {
 
 
 def features_of(history: History) -> list[Row]:
-    """The prediction that moved most, then the features by impact. One that could not be measured comes first."""
-    drift, stats, trends, suspects = (
-        {row["feature"]: row for row in history.today(table)}
-        for table in ("feature_drift", "feature_stats", "feature_trends", "suspects")
+    """Each feature's figures by day, and the details of the days that have them, by position in the calendar."""
+    positions: dict[date | None, int] = {day: position for position, day in enumerate(history.days)} or {None: 0}
+    drift, stats, bins, trends, suspects = (
+        grouped(history.all_days(table), "feature")
+        for table in ("feature_drift", "feature_stats", "feature_bins", "feature_trends", "suspects")
     )
-    past, bins = grouped(history.past("feature_drift"), "feature"), grouped(history.today("feature_bins"), "feature")
     features = []
-    for name in drift or past:
-        row = drift.get(name, {"reason": "the day has no rows" if history.about else "the day has not been run"})
-        features.append(
-            {column: rounded(row.get(column)) for column in ("psi", "impact", "p_value")}
-            | {column: row.get(column) for column in ("role", "band", "unusual", "reason")}
-            | {
-                "name": name,
-                "suspect": suspects.get(name, {}).get("rank"),
-                "trend": _trend(trends.get(name, {})) if history.days else None,
-                "line": history.line(past[name], "psi", 3),
-                "bands": "".join(BAND_LETTERS[band] for band in history.along_days(past[name], "band")),
-                "bins": _bins(bins[name]),
-                "statistics": _statistics(stats[name]) if name in stats else [],
-            }
-        )
-    predictions = [each for each in features if each["role"] == "prediction"]
-    leading = max(predictions, key=lambda each: each["psi"] or 0, default=None)
-
-    def place(each: Row) -> tuple:
-        pinned = each is not leading, each["psi"] is not None
-        return *pinned, -(each["impact"] or 0), each["suspect"] or math.inf, -(each["psi"] or 0)
-
-    return sorted(features, key=place)
+    for name in drift:
+        described = {row.get("day"): _statistics(row) for row in stats[name]}
+        binned: dict = {day: [] for day in described}
+        for row in bins[name]:
+            binned.setdefault(row.get("day"), []).append(row)
+        notes = [row | {"trend": _trend(row)} for row in trends[name] if history.days]
+        lines = history.along_days(drift[name], DRIFT) | history.along_days(notes, ["trend"])
+        lines |= history.along_days((row | {"suspect": row["rank"]} for row in suspects[name]), ["suspect", "evidence"])
+        details = {
+            positions[day]: {"bins": _bins(rows), "statistics": described.get(day, [])} for day, rows in binned.items()
+        }
+        features.append({"name": name, "lines": lines, "details": details})
+    return features
 
 
 def _trend(row: Row) -> str | None:
@@ -66,32 +58,32 @@ def _trend(row: Row) -> str | None:
 
 def _bins(rows: list[Row]) -> list[tuple[str, int, int, float | None]]:
     """Label, rows in the reference, rows now, part of the PSI. The bins that add least are pooled, keeping the sum."""
-    rows = _with_short_edges(rows)
-    ranked = sorted(rows, key=lambda row: -row["psi_part"])
-    kept, rest = (ranked, []) if len(rows) <= MOST_BINS else (ranked[: MOST_BINS - 1], ranked[MOST_BINS - 1 :])
-    groups = [(clipped(row["label"]), [row]) for row in sorted(kept, key=lambda row: row["position"])]
-    if rest:
-        groups.append((f"({counted(len(rest), 'other bin')})", rest))
-    return [
-        (
-            label,
-            sum(row["reference_count"] for row in group),
-            sum(row["row_count"] for row in group),
-            rounded(sum(row["psi_part"] for row in group)),
-        )
-        for label, group in groups
+    labels = _short_labels(tuple((row["label"], row["lower"], row["upper"]) for row in rows))
+    bins = [
+        (label, row["reference_count"], row["row_count"], row["psi_part"])
+        for label, row in zip(labels, rows, strict=True)
     ]
+    if len(bins) > MOST_BINS:
+        kept = set(sorted(range(len(bins)), key=lambda at: -bins[at][3])[: MOST_BINS - 1])
+        _, *sides = zip(*(each for at, each in enumerate(bins) if at not in kept), strict=True)
+        before, now, part = map(sum, sides)
+        bins = [
+            *(bins[at] for at in sorted(kept)),
+            (f"({counted(len(bins) - len(kept), 'other bin')})", before, now, part),
+        ]
+    return [(label, before, now, round(part, 4)) for label, before, now, part in bins]
 
 
-def _with_short_edges(rows: list[Row]) -> list[Row]:
+@lru_cache(256)  # a feature has the same bins on most days
+def _short_labels(bins: tuple[tuple[str, float | None, float | None], ...]) -> list[str]:
     """Edges are stored with ten digits. Four usually tell them apart."""
-    edges = {row[side] for row in rows for side in ("lower", "upper")} - {None}
+    edges = {edge for _, *sides in bins for edge in sides if edge is not None}
     digits = next((some for some in range(4, 10) if len({_number(edge, some) for edge in edges}) == len(edges)), 10)
     return [
-        row | {"label": re.sub(r"\d+\.\d+", lambda found: _number(float(found[0]), digits), row["label"])}
-        if edges and row["label"].startswith("(") and "e" not in row["label"]
-        else row
-        for row in rows
+        re.sub(r"\d+\.\d+", lambda found: _number(float(found[0]), digits), label)
+        if edges and label.startswith("(") and "e" not in label
+        else clipped(label)
+        for label, _, _ in bins
     ]
 
 
@@ -101,7 +93,7 @@ def _number(value: float, digits: int = 5) -> str:
 
 def _statistics(row: Row) -> list[tuple[str, str, str]]:
     """Title, in the reference, now."""
-    before = _described({name.removeprefix("reference_"): row[name] for name in row if name.startswith("reference_")})
+    before = _described_once(tuple((name, row[name]) for name in row if name.startswith("reference_")))
     now = _described(row)
     titles = ["Rows", "Null", *SHARES.values(), *FIGURES.values(), "Commonest", "Commonest unseen"]
     absent = dict.fromkeys(FIGURES.values(), figure(None)) | dict.fromkeys(SHARES.values(), percent(0))
@@ -110,6 +102,11 @@ def _statistics(row: Row) -> list[tuple[str, str, str]]:
         for title in titles
         if title in before or title in now
     ]
+
+
+@lru_cache(256)
+def _described_once(reference: tuple[tuple[str, object], ...]) -> dict[str, str]:
+    return _described({name.removeprefix("reference_"): value for name, value in reference})
 
 
 def _described(side: Row) -> dict[str, str]:

@@ -2,32 +2,43 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import pairwise
+from typing import Any, Self
 
-from whydrift.base.caching import cached_property
-from whydrift.base.days import DayRange
+from whydrift.base.days import ONE_DAY, DayRange
 from whydrift.base.findings import Row
-from whydrift.report.model_status import Standing
 from whydrift.report.wording import rounded
+
+LONGEST_GAP = 7  # of days that did not run, on a chart
 
 Line = list[float | None]
 
 
 @dataclass(frozen=True)
 class History:
-    """Rows by table: those of the report's day, and those of the days up to it. A comparison has only the former."""
+    """Rows by table and day, with one day in view. A comparison has no calendar, and its one day is None."""
 
-    standing: Standing
-    tables: Mapping[str, list[Row]]
-    over_time: Mapping[str, list[Row]] = field(default_factory=dict)
+    tables: Mapping[str, Mapping[date | None, list[Row]]]
+    days: list[date]
+    day: date | None
+    segments: list[str] = field(default_factory=list)  # those that have rows of `performance` for every day
+    _lines: dict[tuple, Line] = field(default_factory=dict, repr=False)  # shared by the views of all days
+
+    @classmethod
+    def of_comparison(cls, tables: Mapping[str, list[Row]]) -> Self:
+        return cls({name: {None: rows} for name, rows in tables.items()}, [], None)
+
+    def on(self, day: date | None) -> Self:
+        return replace(self, day=day)
 
     def today(self, table: str) -> list[Row]:
-        return self.tables.get(table, [])
+        return self.tables.get(table, {}).get(self.day, [])
 
-    def past(self, table: str) -> list[Row]:
-        """In the order of their days, ending with the report's own."""
-        return self.over_time.get(table, [])
+    def all_days(self, table: str) -> list[Row]:
+        """In the order of their days."""
+        return [row for rows in self.tables.get(table, {}).values() for row in rows]
 
     @property
     def about(self) -> Row:
@@ -36,22 +47,32 @@ class History:
 
     @property
     def task(self) -> str | None:
-        return next((row["task"] for row in reversed(self.past("days") + self.today("days"))), None)
+        return self.about.get("task") or next((row["task"] for row in reversed(self.all_days("days"))), None)
 
-    @cached_property
-    def days(self) -> list[date]:
-        """Every day of the calendar, so that one which did not run shows as a gap."""
-        standing = self.standing
-        return list(DayRange(min(standing.recent), standing.day)) if standing.day and standing.recent else []
+    def along_days(self, rows: Iterable[Row], columns: Iterable[str], digits: int = 4) -> dict[str, list]:
+        """For each column that has a value on some day, the list of its values by day."""
+        by_day = {row.get("day"): row for row in rows}
+        found = [by_day.get(day, {}) for day in self.days] or [by_day.get(None, {})]
+        lines = {column: [row.get(column) for row in found] for column in columns}
+        return {
+            column: [rounded(value, digits) if type(value) is float else value for value in line]
+            for column, line in lines.items()
+            if line.count(None) < len(line)
+        }
 
-    def along_days(self, rows: Iterable[Row], column: str) -> list:
-        values = {row["day"]: row[column] for row in rows}
-        return [values.get(day) for day in self.days]
+    def line(self, table: str, column: str, **where: Any) -> Line:
+        """A figure for each day of the calendar, or nothing at all if no day has one."""
+        if (key := (table, column, *where.items())) not in self._lines:
+            rows = (row for row in self.all_days(table) if where.items() <= row.items())
+            self._lines[key] = self.along_days(rows, [column]).get(column, []) if self.days else []
+        return self._lines[key]
 
-    def line(self, rows: Iterable[Row], column: str, digits: int = 4) -> Line:
-        """A figure for each day, or nothing at all if no day has one."""
-        values = [rounded(value, digits) for value in self.along_days(rows, column)]
-        return values if any(value is not None for value in values) else []
+
+def calendar_of(days: Iterable[date]) -> list[date]:
+    """With the days between them, so that one which did not run shows as a gap. A long gap is cut short."""
+    ordered = sorted(days)
+    runs = (DayRange(day, day + min(after - day - ONE_DAY, LONGEST_GAP * ONE_DAY)) for day, after in pairwise(ordered))
+    return [*(day for run in runs for day in run), *ordered[-1:]]
 
 
 def grouped(rows: Iterable[Row], column: str) -> defaultdict:

@@ -7,7 +7,16 @@ from typing import Any
 from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
 from whydrift.report.performance import conditions_of, headline_rows, is_worse
-from whydrift.report.wording import clipped, counted, figure, long_day, metric_title, percent, rounded
+from whydrift.report.wording import (
+    clipped,
+    counted,
+    figure,
+    long_day,
+    metric_title,
+    mix_and_rate_text,
+    percent,
+    rounded,
+)
 
 TOP_FEATURES, MOST_WEEKS, MOST_ROWS, MOST_VERSIONS = 10, 13, 20, 4
 MINOR_SHARE = 0.02  # below it, ranks change by chance
@@ -30,7 +39,7 @@ class Flag:
 @dataclass(frozen=True)
 class Panel:
     title: str
-    kind: str  # `table`, `note`, or a chart that static/page.js knows
+    kind: str  # `table`, `note`, or a chart that static/report.js knows
     data: Row
     note: str = ""
     wide: bool = False
@@ -50,18 +59,15 @@ def table(
 
 
 def mix_and_rate(history: History) -> Iterator[Panel]:
-    today, past = next(iter(history.today("loss_changes")), {}), history.past("loss_changes")
+    today = next(iter(history.today("loss_changes")), {})
     note = "Not computed for this day: it needs enough labelled rows."
     if today.get("mix") is not None and today["rate"] is not None:
-        note = (
-            f"{metric_title(today['metric'])} went from {figure(today['reference_loss'])} to {figure(today['loss'])}: "
-            f"{figure(today['mix'], '+')} from which cases arrived (mix), "
-            f"and {figure(today['rate'], '+')} from how the same cases went (rate)."
-        )
+        note = mix_and_rate_text(today, history.about.get("pooled_days", 1))
         if not history.days:
             yield chart("bars", "Mix and rate", note, rows=[("Mix", today["mix"]), ("Rate", today["rate"])])
-    if rate := history.line(past, "rate"):
-        yield chart("split", "Change in loss: mix and rate", note, wide=True, mix=history.line(past, "mix"), rate=rate)
+    if rate := history.line("loss_changes", "rate"):
+        mix = history.line("loss_changes", "mix")
+        yield chart("split", "Change in loss: mix and rate", note, wide=True, mix=mix, rate=rate)
 
 
 def calibration(history: History) -> Iterator[Panel]:
@@ -100,7 +106,8 @@ def _segment_name(conditions: frozenset) -> str:
 
 
 def importance(history: History) -> Iterator[Panel]:
-    weeks = grouped(history.past("feature_importance"), "day")
+    ranked_days = history.tables.get("feature_importance", {})
+    weeks = {day: rows for day, rows in ranked_days.items() if day and history.day and day <= history.day}
     latest = weeks[max(weeks)] if weeks else history.today("feature_importance")
     if not latest:
         return

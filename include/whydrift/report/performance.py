@@ -2,32 +2,44 @@
 
 import json
 from collections.abc import Iterable
+from datetime import date
+from functools import cache
 from itertools import combinations
 
 from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
-from whydrift.report.wording import clipped, metric_title, rounded
+from whydrift.report.wording import clipped, metric_title
 from whydrift.tasks import TASKS, metric_named
 
 MOST_SEGMENTS = 100  # keeps the file small whatever is declared
-SEGMENT_LINES = ("value", "estimate")
-LINES = (*SEGMENT_LINES, "estimate_lower", "estimate_upper", "usual_lower", "usual_upper")
-FIGURES = ("value", "lower", "upper", "estimate", "reference_value", "usual_lower", "usual_upper")
+FULL_SEGMENTS = 20  # the others have their intervals for the report's own day only
+LINES = ("value", "estimate", "reference_value", "row_count", "scored_count", "reason", "worse")
+INTERVALS = ("lower", "upper", "usual_lower", "usual_upper")
+BANDS = ("estimate_lower", "estimate_upper")  # drawn for the whole day only
+
+
+@cache
+def worse_when(name: str) -> str | None:
+    """A signed error, such as bias, is worse either way. A count, such as that of clusters, is never marked."""
+    return {"higher": "lower", "lower": "higher", "zero": "either", None: None}[metric_named(name).better]
+
+
+def _in_order(task: str | None, found: set[str]) -> list[str]:
+    """The task's own order, which starts with its headline."""
+    own = [metric.name for metric in TASKS[task].own_metrics] if task in TASKS else []
+    return [name for name in dict.fromkeys([*own, *sorted(found)]) if name in found]
 
 
 def metrics_of(history: History) -> list[Row]:
-    """The task's own order, which starts with its headline."""
-    found = {row["metric"] for row in history.today("performance") + history.past("performance")}
-    usual = [metric.name for metric in TASKS[history.task].own_metrics] if history.task in TASKS else []
-    return [
-        {"name": name, "title": metric_title(name)} for name in dict.fromkeys([*usual, *sorted(found)]) if name in found
-    ]
+    names = _in_order(history.task, {row["metric"] for row in history.all_days("performance")})
+    return [{"name": name, "title": metric_title(name), "worse": worse_when(name)} for name in names]
 
 
 def headline_rows(history: History) -> list[Row]:
     """The headline metric of each segment."""
-    leading = [metric["name"] for metric in metrics_of(history)[:1]]
-    return [row for row in history.today("performance") if row["metric"] in leading]
+    rows = history.today("performance")
+    leading = _in_order(history.task, {row["metric"] for row in rows})[:1]
+    return [row for row in rows if row["metric"] in leading]
 
 
 def segment_rows(history: History) -> list[Row]:
@@ -47,7 +59,9 @@ def is_worse(row: Row) -> bool:
         below, above = row["upper"] < row["reference_value"], row["lower"] > row["reference_value"]
     else:
         return False
-    return {"higher": below, "lower": above, None: False}[metric_named(row["metric"]).better]
+    further = abs(row["value"]) > abs(row["reference_value"] or 0)
+    sides = {"lower": below, "higher": above, "either": (below or above) and further, None: False}
+    return sides[worse_when(row["metric"])]
 
 
 def conditions_of(row: Row) -> frozenset[tuple[str, str | None]]:
@@ -66,9 +80,9 @@ def worst_first(rows: Iterable[Row]) -> list[Row]:
     return sorted(rows, key=harm, reverse=True)
 
 
-def chosen_segments(history: History) -> list[str]:
-    """The worst segments, with the wider ones through which a reader reaches them."""
-    rows = worst_first(segment_rows(history))
+def chosen_segments(history: History, days: Iterable[date | None]) -> list[str]:
+    """The worst segments of those days, with the wider ones through which a reader reaches them."""
+    rows = worst_first(row for day in days for row in segment_rows(history.on(day)))
     names = {conditions_of(row): row["segment"] for row in rows}
     chosen: set[frozenset] = set()
     for conditions in names:
@@ -79,28 +93,18 @@ def chosen_segments(history: History) -> list[str]:
 
 
 def segments_of(history: History) -> list[Row]:
-    """The whole day comes first."""
-    today, past = (grouped(rows, "segment") for rows in (history.today("performance"), history.past("performance")))
+    """The whole day comes first. Each metric has its figures by day."""
+    by_segment = grouped(history.all_days("performance"), "segment")
     segments = []
-    for name in ["all", *chosen_segments(history)]:
-        about: Row = next(iter(today[name]), {})
-        lines = LINES if name == "all" else SEGMENT_LINES
-        conditions = json.loads(about.get("segment_values") or "{}")
-        segments.append(
-            {
-                "conditions": [(column, value and clipped(value)) for column, value in conditions.items()],
-                "row_count": about.get("scored_count") or 0,
-                "now": {row["metric"]: _reading(row) for row in today[name]},
-                "lines": {
-                    metric: {column: history.line(rows, column) for column in lines}
-                    for metric, rows in grouped(past[name], "metric").items()
-                },
-            }
-        )
+    for place, name in enumerate(["all", *(history.segments or chosen_segments(history, [history.day]))]):
+        # The tiles show the whole day's figures too, and rounding twice could change their last digit.
+        metrics, digits = {}, 4 if place else 8
+        for metric, rows in grouped(by_segment[name], "metric").items():
+            rows = [row | {"worse": is_worse(row) or None} for row in rows]
+            in_full = rows if place <= FULL_SEGMENTS else [row for row in rows if row.get("day") == history.day]
+            intervals = history.along_days(in_full, INTERVALS if place else INTERVALS + BANDS, digits)
+            metrics[metric] = history.along_days(rows, LINES, digits) | intervals
+        conditions = json.loads(next((row["segment_values"] for row in by_segment[name]), None) or "{}")
+        named = [(column, value and clipped(value)) for column, value in conditions.items()]
+        segments.append({"conditions": named, "metrics": metrics})
     return segments
-
-
-def _reading(row: Row) -> Row:
-    reading = {column: rounded(row[column], 6) for column in FIGURES}
-    reading |= {"row_count": row["row_count"] or 0, "reason": row["reason"], "worse": is_worse(row)}
-    return {name: value for name, value in reading.items() if value is not None}

@@ -1,76 +1,68 @@
 """From the warehouse to what a page is drawn from."""
 
-from datetime import UTC, date, datetime
+from sqlalchemy import ColumnElement, Connection, Table, and_, or_, select
 
-from sqlalchemy import ColumnElement, Connection, Table, func, select
-
-from whydrift.base.days import DayRange
 from whydrift.base.findings import Row
-from whydrift.report.history import History
-from whydrift.report.model_status import Standing
-from whydrift.report.performance import LINES, chosen_segments
-from whydrift.warehouse.reading import read_day
+from whydrift.report.history import History, calendar_of, grouped
+from whydrift.report.performance import chosen_segments, metrics_of
+from whydrift.report.status import ModelStatus
 from whydrift.warehouse.tables import metadata
-from whydrift.warehouse.tables.operations import retrain_requests
-from whydrift.warehouse.tables.results import feature_drift, loss_changes, performance
+from whydrift.warehouse.tables.results import feature_bins, feature_stats, performance
 from whydrift.warehouse.tables.state import days, reference_versions
-from whydrift.warehouse.tables.structure import components, feature_importance, reconstruction
-from whydrift.warehouse.tables.verdicts import verdicts
+from whydrift.warehouse.tables.structure import cluster_centroids, cluster_distributions, reconstruction_parts
+from whydrift.warehouse.tables.verdicts import feature_trends, suspects, verdicts
 
 HISTORY_DAYS = 365
-DAILY_TABLES = [name for name, table in metadata.tables.items() if table.info.get("written_by")]
+DETAILED = (feature_bins, feature_stats, reconstruction_parts)  # large, since they have rows for each feature
 
 
-def read_standing(connection: Connection, model: str, day: date | None) -> Standing:
-    """On the day, or else on the model's latest."""
-    latest = connection.scalar(select(func.max(verdicts.c.day)).where(verdicts.c.model == model))
-    if latest is None:
-        return Standing(model, day, None)
-    age, day = (0, day) if day else ((datetime.now(UTC).date() - latest).days, latest)
-    recent = {
-        row["day"]: row
-        for row in _up_to(connection, model, day, verdicts, "action cause summary since incident_day incident_state")
+def read_history(connection: Connection, status: ModelStatus, most_details: int) -> History:
+    """`most_details` limits the pairs of a feature and a day whose histograms are read, from the latest day back.
+
+    Those of the day in view, and of any day's suspects, are read whatever the limit.
+    """
+    model, day = status.model, status.day
+    if not day or not status.days:
+        return History({}, [], day)
+    calendar = calendar_of({*status.days, day})
+    start = max(min(len(calendar) - HISTORY_DAYS, calendar.index(day) - HISTORY_DAYS // 2), 0)
+    calendar = calendar[start : start + HISTORY_DAYS]
+
+    def read(table: Table, *conditions: ColumnElement[bool], names: tuple[str, ...] = ()) -> dict:
+        names = names or tuple(column.name for column in table.c if column.name != "model")
+        within = table.c.model == model, table.c.day.between(calendar[0], calendar[-1]), *conditions
+        rows = connection.execute(select(*table.c[*names]).where(*within).order_by(*table.primary_key))
+        return grouped([dict(zip(names, row, strict=True)) for row in rows], "day")
+
+    tables = {
+        "days": read(days, names=tuple(column.name for column in days.c if column.name != "evidence")),
+        "feature_trends": read(feature_trends, feature_trends.c.began.is_not(None)),
+        "cluster_distributions": read(cluster_distributions, cluster_distributions.c.scope == "all"),
+        "versions": read(performance, performance.c.model_version.is_not(None), names=("day", "model_version")),
     }
-    suspects = read_day(connection, model, day, ["suspects"])["suspects"]
-    return Standing(model, day, recent.get(day), suspects, recent, latest, age)
+    apart = {*tables, *(table.name for table in (*DETAILED, performance, verdicts, cluster_centroids))}
+    tables |= {name: read(t) for name, t in metadata.tables.items() if t.info.get("written_by") and name not in apart}
 
+    width = max(map(len, tables["feature_drift"].values()), default=1)
+    detailed = [day, *calendar[::-1][: most_details // width]]
+    for table in DETAILED:
+        suspected = (suspects.c[name] == table.c[name] for name in ("model", "day", "feature"))
+        wanted = [select(suspects).where(and_(*suspected)).exists()] if most_details else []
+        tables[table.name] = read(table, or_(table.c.day.in_(detailed), *wanted))
 
-def read_history(connection: Connection, model: str, day: date | None) -> History:
-    standing = read_standing(connection, model, day)
-    if not (last := standing.day) or not standing.recent:
-        return History(standing, {})
+    # The segments that were worst on the days that a reader will turn to first.
+    with_rows = [each for each, (row,) in tables["days"].items() if row["labelled_count"] and each <= day]
+    telling = [day, *with_rows[-1:], *(story.day for story in status.stories[::-1][:5])]
+    some = History(tables | {"performance": read(performance, performance.c.day.in_(telling))}, calendar, day)
+    segments = chosen_segments(some, dict.fromkeys(telling))
+    shown = performance.c.segment.in_(["all", *segments])
+    headline = performance.c.metric.in_([metric["name"] for metric in metrics_of(some)[:1]])
+    tables["performance"] = read(performance, or_(shown, headline & (performance.c.day == day)))
 
-    def past(table: Table, names: str, *conditions: ColumnElement[bool]) -> list[Row]:
-        return _up_to(connection, model, last, table, names, *conditions)
-
-    today = read_day(connection, model, last, DAILY_TABLES)
-    over_time = {
-        "days": past(days, "task reference_version row_count"),
-        "feature_drift": past(feature_drift, "feature psi band"),
-        "loss_changes": past(loss_changes, "metric mix rate"),
-        "versions": past(performance, "model_version", performance.c.model_version.is_not(None)),
-        "components": past(components, "method component cosine"),
-        "reconstruction": past(reconstruction, "method error"),
-        "retrain_requests": past(retrain_requests, "incident_day state"),
-        "feature_importance": past(
-            feature_importance, "feature rank share reference_rank basis change counterpart reason"
-        ),
+    references = select(*reference_versions.c["version", "first_day", "last_day"])
+    found = connection.execute(references.where(reference_versions.c.model == model))
+    by_version: dict[str, list[Row]] = grouped((row._asdict() for row in found), "version")
+    tables["reference_versions"] = {
+        each: by_version[row["reference_version"]] for each, (row,) in tables["days"].items()
     }
-    shown = performance.c.segment.in_(["all", *chosen_segments(History(standing, today))])
-    over_time["performance"] = past(performance, " ".join(["segment metric", *LINES]), shown)
-    reference = select(*reference_versions.c["first_day", "last_day"]).where(
-        reference_versions.c.model == model,
-        reference_versions.c.version.in_([row["reference_version"] for row in today["days"]]),
-    )
-    today["reference_versions"] = [row._asdict() for row in connection.execute(reference)]
-    return History(standing, today, over_time)
-
-
-def _up_to(
-    connection: Connection, model: str, day: date, table: Table, names: str, *conditions: ColumnElement[bool]
-) -> list[Row]:
-    columns = ["day", *names.split()]
-    first = DayRange.ending(day, min(HISTORY_DAYS, day.toordinal())).start
-    query = select(*table.c[*columns]).where(table.c.model == model, table.c.day.between(first, day), *conditions)
-    rows = connection.execute(query.distinct().order_by(table.c.day))
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return History(tables, calendar, day, segments)

@@ -66,8 +66,8 @@ def _components(history: History, method: str) -> Iterator[Panel]:
 
 
 def _cosines(history: History, method: str) -> Iterator[Panel]:
-    by_component = grouped(_of(history.past("components"), method), "component")
-    lines = {number: line for number, rows in by_component.items() if (line := history.line(rows, "cosine"))}
+    numbers = (row["component"] for row in _of(history.today("components"), method))
+    lines = {n: line for n in numbers if (line := history.line("components", "cosine", method=method, component=n))}
     lowest = sorted(lines, key=lambda number: min(value for value in lines[number] if value is not None))[:MOST_LINES]
     if lowest:
         shown = [{"name": f"Component {number}", "values": lines[number]} for number in sorted(lowest)]
@@ -82,7 +82,7 @@ def _reconstruction(history: History, method: str) -> Iterator[Panel]:
         if row["error"] is not None:
             note = f"{figure(row['error'])}, against {figure(row['reference_error'])} in the reference."
             note += " That is unusual." if row["unusual"] else ""
-        if line := history.line(_of(history.past("reconstruction"), method), "error"):
+        if line := history.line("reconstruction", "error", method=method):
             lines = [{"name": "Mean squared error", "values": line}]
             yield chart("trend", title, note, lines=lines, reference=row["reference_error"])
         else:

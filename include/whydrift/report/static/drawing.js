@@ -1,6 +1,7 @@
 // Putting a Vega-Lite chart on the page. Users' text reaches a chart as data, never inside an expression.
 
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+// By name, so that a chart follows the theme, and prints light, without being drawn again.
+const colour = (name) => `var(--${name})`;
 const [INK, MUTED, GRID, BLUE, GREY, BAND, RED, AMBER] =
   ["ink", "muted", "line", "blue", "grey", "band", "red", "amber"].map(colour);
 
@@ -28,7 +29,12 @@ async function draw(plot) {
     const spec = { width, padding: { top: 2, right: 8, bottom: 2, left: 2 }, autosize: { type: "fit-x", contains: "padding" }, config: THEME, ...drawing.spec(width) };
     // `ast` has expressions interpreted, because the page's policy forbids eval.
     const options = { mode: "vega-lite", renderer: "svg", ast: true, actions: false, defaultStyle: false };
-    drawing.view = await vegaEmbed(plot.firstChild, spec, { ...options, tooltip: (_, event, __, text) => showTip(event, text) });
+    drawing.view = await vegaEmbed(plot.firstChild, spec, { ...options, tooltip: (_, event, __, text) => event?.pointerType === "touch" || showTip(event, text) });
+    // A finger cannot hover, so its tap shows the values.
+    drawing.view.view.addEventListener("pointerup", (event, item) => {
+      if (event.pointerType === "touch") showTip(event, item?.tooltip);
+      else if (item?.tooltip && event.button === 0) drawing.choose?.(item.datum);
+    });
   }
   plot.removeAttribute("aria-busy");
 }
@@ -42,9 +48,11 @@ const resized = new ResizeObserver((entries) => {
 });
 
 // `spec` takes the width in pixels. Each of `keys` is the class of a swatch and what it means.
-function chart(description, keys, spec) {
-  const plot = el("div", { class: "plot", role: "img", "aria-label": description, "aria-busy": "true" }, el("div"));
-  drawings.set(plot, { spec });
+// `choose` gets the datum of a mark that the reader picks.
+function chart(description, keys, spec, choose) {
+  const plot = el("div", { class: "plot", role: "img", tabindex: 0, "aria-label": description, "aria-busy": "true" }, el("div"));
+  drawings.set(plot, { spec, choose });
+  stepThrough(plot, choose);
   resized.observe(plot);
   return el("figure", {}, plot, legend(keys));
 }

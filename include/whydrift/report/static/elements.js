@@ -39,15 +39,19 @@ function table(titles, rows, attributes = {}) {
   return el("table", attributes, el("thead", {}, el("tr", {}, head)), el("tbody", {}, body));
 }
 
-const tooltip = document.body.appendChild(el("div", { class: "tooltip", role: "tooltip", hidden: "" }));
-
-function showTip(event, text) {
-  tooltip.hidden = !text;
-  if (!text) return;
-  tooltip.textContent = text;
-  const left = Math.min(event.clientX + 14, document.documentElement.clientWidth - tooltip.offsetWidth - 6);
-  tooltip.style.left = `${Math.max(left, 6)}px`;
-  tooltip.style.top = `${Math.max(event.clientY - tooltip.offsetHeight - 12, 6)}px`;
+// A button that reveals more rows. It is gone afterwards, so the first of the new rows takes the focus.
+function showMore(text, section, rows, reveal) {
+  const click = () => {
+    const before = new Set([...section.querySelectorAll(rows)].map((row) => row.textContent));
+    reveal();
+    [...section.querySelectorAll(rows)].find((row) => !before.has(row.textContent))?.focus();
+  };
+  return el("button", { class: "more", click }, text);
 }
 
-addEventListener("scroll", () => showTip(), { passive: true });
+// Of figures that are held as one list over the days each, those of one day.
+const onDay = (lines = {}, position) => Object.fromEntries(Object.entries(lines).map(([name, line]) => [name, line[position]]));
+
+// Sorted by the list of numbers that `place` gives for each item.
+const inOrder = (items, place) =>
+  items.map((item) => [item, place(item)]).sort(([, a], [, b]) => a.map((each, at) => each - b[at]).find(Boolean) ?? 0).map(([item]) => item);

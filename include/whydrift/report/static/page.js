@@ -1,60 +1,29 @@
-// Brings each model's report to life when it is first shown.
+// Shows what the address asks for: `#model=churn&day=2024-03-12&feature=income`. A server takes the day in its query.
 
-const DEFAULT_SPAN = 90;
-const SECTIONS = { performance: showPerformance, segments: showSegments, features: showFeatures };
-const PANELS = {
-  trend: (data, { calendar }) => trendChart(calendar, data),
-  split: (data, { calendar }) => splitChart(calendar, data),
-  overlaid: (data, { report }) => overlaidChart(data, report.now),
-  bars: (data) => barChart(data),
-  calibration: calibrationChart,
-  shares: (data) => barChart(data, percent),
-  ranks: rankChart,
-};
+const views = new Map();
 
-function start(article) {
-  const report = JSON.parse(article.querySelector("script").textContent);
-  const suspect = report.features.find((feature) => feature.suspect === 1);
-  const state = { metric: report.metrics[0], path: report.segments.slice(0, 1), open: new Set(suspect ? [suspect] : []) };
-  const section = (name) => article.querySelector(`[data-section=${name}]`);
-  const view = { report, state, show: (...names) => names.forEach((name) => section(name) && SECTIONS[name](section(name), view)) };
-
-  const showDays = (span) => {
-    view.calendar = new Calendar(report, span);
-    view.show(...Object.keys(SECTIONS));
-    for (const panel of article.querySelectorAll("[data-chart]")) {
-      replace(panel, PANELS[panel.dataset.kind](JSON.parse(panel.dataset.chart), view));
-    }
-  };
-  const span = article.querySelector("select.span");
-  span?.addEventListener("change", () => showDays(Number(span.value)));
-  showDays(Number(span?.value ?? DEFAULT_SPAN));
-
-  // Buttons, not links: inside a notebook's frame, a link to a fragment would load the notebook itself.
-  for (const button of article.querySelectorAll("[data-go]")) {
-    button.addEventListener("click", () => section(button.dataset.go).scrollIntoView());
-  }
-  for (const button of article.querySelectorAll("[data-feature]")) {
-    button.addEventListener("click", () => {
-      state.open = new Set([report.features[button.dataset.feature]]);
-      section("features").querySelector("input").value = "";
-      view.show("features");
-      const row = section("features").querySelector("details[open]");
-      row.scrollIntoView();
-      row.firstChild.focus();
-    });
-  }
+function goToDay(link, day, feature) {
+  const fragment = known(feature) ? `${link.startsWith("#") ? "&" : "#"}${new URLSearchParams({ feature })}` : "";
+  const target = new URL(link + day + fragment, location);
+  if (target.href === location.href) follow();
+  else location.assign(target);
 }
 
-const waiting = new Set(document.querySelectorAll("article:has(> script)"));
-
-function startShown() {
-  for (const article of waiting) {
-    if (getComputedStyle(article).display !== "none" && waiting.delete(article)) start(article);
-  }
+async function follow(event) {
+  const asked = new URLSearchParams(location.hash.slice(1));
+  const [overview, articles] = [document.querySelector(".overview"), [...document.querySelectorAll("article")]];
+  const chosen = overview ? articles.find(({ dataset }) => dataset.model === asked.get("model")) : articles[0];
+  for (const article of articles) article.hidden = article !== chosen;
+  if (overview) overview.hidden = Boolean(chosen);
+  if (event) scrollTo(0, 0);
+  if (!chosen) return;
+  if (!views.has(chosen)) views.set(chosen, unpack(chosen.querySelector("script").textContent).then((report) => new ReportView(chosen, report)));
+  const view = await views.get(chosen);
+  view.showDay(asked.get("day") ?? view.report.day, asked.get("feature"));
+  chosen.classList.remove("waiting");
 }
 
-addEventListener("hashchange", startShown);
-// A fragment in the address takes effect only once the page has loaded.
-addEventListener("load", startShown);
-startShown();
+// The same address can show another day's charts, whose heights differ.
+history.scrollRestoration = "manual";
+addEventListener("hashchange", follow);
+follow();

@@ -9,11 +9,13 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from whydrift.base.findings import PAGES
+
 # Control codes, and the marks that reorder text or break a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLES = (
-    dict.fromkeys(["fix_data", "investigate", "retrain", "major"], "bold red")
-    | dict.fromkeys(["watch", "no_data", "moderate"], "yellow")
+    dict.fromkeys([*PAGES, "major"], "bold red")
+    | dict.fromkeys(["watch", "no_data", "false_alarm", "moderate"], "yellow")
     | dict.fromkeys(["ok", "stable"], "green")
 )
 

@@ -1,6 +1,7 @@
 """The evidence behind one day's verdict, or a comparison's."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -10,12 +11,13 @@ from sqlalchemy import Connection
 from whydrift.base.findings import Row
 from whydrift.report.text.cells import as_text, coloured, figure, plain, table
 from whydrift.report.text.verdicts import headline
+from whydrift.report.wording import mix_and_rate_text
 from whydrift.verdict import Verdict
 from whydrift.warehouse.reading import read_day
 
 Tables = Mapping[str, Sequence[Row]]
 
-SHOWN_TABLES = ("suspects", "suspect_segments", "loss_changes", "performance", "feature_drift", "feature_stats")
+SHOWN_TABLES = ("suspects", "suspect_segments", "loss_changes", "performance", "feature_drift", "feature_stats", "days")
 _MAIN_METRICS = (
     *("auc", "log_loss", "accuracy", "rmse", "r2", "bias"),
     *("silhouette", "sse_per_row", "cluster_count", "reconstruction_error", "explained_share"),
@@ -49,13 +51,19 @@ def by_impact(drift: Sequence[Row]) -> list[Row]:
 
 def _parts(tables: Tables, most_features: int) -> Iterator[RenderableType]:
     if suspects := tables.get("suspects"):
-        rows = [(row["rank"], row["feature"], figure(row["share"], ".0%"), row["evidence"]) for row in suspects]
+        # The columns of one segment have the same evidence and share.
+        groups = (list(same) for _, same in groupby(suspects, lambda row: row["evidence"]))
+        rows = [
+            (rank, " and ".join(row["feature"] for row in same), figure(same[0]["share"], ".0%"), same[0]["evidence"])
+            for rank, same in enumerate(groups, 1)
+        ]
         yield table("Suspects", [">#", "Feature", ">Part", "Evidence"], rows)
     if segments := tables.get("suspect_segments"):
         yield _segments(segments)
     for change in tables.get("loss_changes", ()):
         if change["mix"] is not None and change["rate"] is not None:
-            yield _mix_and_rate(change)
+            pooled = next((row["pooled_days"] for row in tables.get("days", ())), 1)
+            yield Text.assemble(("Mix and rate\n", "bold"), plain(mix_and_rate_text(change, pooled)))
     overall = {row["metric"]: row for row in tables.get("performance", ()) if row["segment"] == "all"}
     if main := [overall[name] for name in _MAIN_METRICS if name in overall]:
         yield _performance(main)
@@ -70,14 +78,6 @@ def _segments(segments: Sequence[Row]) -> Table:
         for row in segments
     ]
     return table("Segments", ["Where", ">Rows", f">{segments[0]['metric']}", ">Reference", ">Of extra loss"], rows)
-
-
-def _mix_and_rate(row: Row) -> Text:
-    return Text.assemble(
-        ("Mix and rate\n", "bold"),
-        f"{plain(row['metric'])} went from {figure(row['reference_loss'], '.3g')} to {figure(row['loss'], '.3g')}: ",
-        f"{row['mix']:+.3g} mix (which cases arrived) and {row['rate']:+.3g} rate (how the same cases went).",
-    )
 
 
 def _performance(metrics: Sequence[Row]) -> Table:
