@@ -18,3 +18,7 @@ class WhydriftError(Exception):
 
     def __init__(self, message: str) -> None:
         super().__init__(redact(message))
+
+
+class SettingsError(WhydriftError):
+    """A mistake in the monitor file that only its use shows. Trying again would not help."""

@@ -15,9 +15,9 @@ def drive():
     if not find_spec("airflow"):
         pytest.skip("Airflow is not installed")
 
-    def call(folder, function, *arguments):
+    def call(folder, function, *arguments, airflow=None):
         settings = monitoring(folder / "monitors", f"sqlite:///{folder}/dag.db")
-        airflow = LocalAirflow(folder, settings | {"AIRFLOW__CORE__DAGS_FOLDER": str(CHECKOUT / "dags")})
+        airflow = airflow or LocalAirflow(folder, settings | {"AIRFLOW__CORE__DAGS_FOLDER": str(CHECKOUT / "dags")})
         if function == "run":
             airflow.prepare()
         airflow.run(sys.executable, Path(__file__).with_name("drive.py"), folder / "seen.json", function, *arguments)

@@ -20,6 +20,7 @@ def describe(dags_folder):
             "tasks": {
                 task.task_id: {
                     "retries": task.retries,
+                    "limited": bool(task.execution_timeout),
                     "docs": task.doc_md,
                     "after": sorted(task.upstream_task_ids),
                     "mode": getattr(task, "mode", None),
@@ -43,12 +44,13 @@ def run(*nights):
     for dag_id, day in (night.split("/") for night in nights):
         dag = monitor_dags()[dag_id]
         for task in dag.tasks:
-            task.retries = 0
+            task.retries = 0 if task.retry_delay else task.retries
         result = dag.test(run_conf={"day": day})
         with create_session() as session:
             events = [event.extra for event in session.query(AssetEvent).filter_by(source_run_id=result.run_id)]
         tasks = {task.task_id: task.state for task in result.get_task_instances()}
-        seen.append({"state": result.state, "tasks": tasks, "events": events})
+        tries = {task.task_id: task.try_number for task in result.get_task_instances()}
+        seen.append({"state": result.state, "tasks": tasks, "tries": tries, "events": events})
     return seen
 
 

@@ -34,7 +34,7 @@ def ran(drive, tmp_path_factory):
         for night in (17, 18):
             whydrift.run(file, day(night), warehouse=cli)
         write_monitor(monitors, notify=incidents.url)
-        write_monitor(monitors, name="lost", notify=failures.url)
+        write_monitor(monitors, name="lost", notify=failures.url, schedule={"retry_minutes": 0})
         write_monitor(monitors, name="typo", notify=failures.url, timezone="Paris")
         runs = dict(zip(NIGHTS, drive(folder, "run", *NIGHTS.values()), strict=True))
     return SimpleNamespace(runs=runs, dag=dag, cli=cli, incidents=incidents, failures=failures, folder=folder)
@@ -63,6 +63,10 @@ def test_a_run_that_fails_for_good_says_why(ran):
     run = ran.runs["no source"]
     assert (run["state"], run["tasks"]["pull"], run["tasks"]["publish"]) == ("failed", "failed", "upstream_failed")
     assert "pull: No data file is found" in headlines(ran.failures)[0]
+    assert query(ran.dag, "select model, kind from failures order by model") == [
+        ("lost", "run"),
+        ("typo", "monitor_file"),
+    ]
 
 
 def test_a_broken_monitor_file_fails_its_run_and_tells_its_recipients(ran):

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.small_model import BROKEN_DAY, contents, write_monitor
-from whydrift.api import nights as api
+from whydrift.pipeline import night as pipeline
 
 
 def test_run_ends_with_status_0_whatever_the_verdict(whydrift, tmp_path):
@@ -32,12 +32,12 @@ def test_backfill_is_inclusive_and_joins_like_days(whydrift, tmp_path):
 
 
 def test_one_failing_monitor_does_not_stop_the_others(whydrift, tmp_path, monkeypatch):
-    def night(monitor, *arguments, real=api.night):
+    def night(monitor, *arguments, real=pipeline.night, **options):
         if monitor.name == "c_bug":
             raise ZeroDivisionError("at postgresql://me:hunter2@db/x")
-        return real(monitor, *arguments)
+        return real(monitor, *arguments, **options)
 
-    monkeypatch.setattr(api, "night", night)
+    monkeypatch.setattr(pipeline, "night", night)
     folder = tmp_path / "monitors"
     write_monitor(folder, "b_no_source", source={"path": "absent.parquet"})
     write_monitor(folder, "c_bug")

@@ -88,21 +88,22 @@ def query(url, text):
 
 @contextmanager
 def receiving():
-    """A webhook on loopback. Set its `status` to make it refuse."""
+    """A webhook on loopback. Set its `status` to make it refuse all, or `refused` for those that hold a text."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if server.status == 200:
+            status = 400 if server.refused and server.refused in message["message"] else server.status
+            if status == 200:
                 server.messages.append(message)
-            self.send_response(server.status)
+            self.send_response(status)
             self.end_headers()
 
         def log_message(self, *arguments):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.status, server.messages = 200, []
+        server.status, server.refused, server.messages = 200, None, []
         server.url = f"json://127.0.0.1:{server.server_port}/s3cr3t-path"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

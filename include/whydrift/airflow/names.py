@@ -1,4 +1,4 @@
-"""What Airflow calls a model's DAG, asset and report, and where it finds the monitor files."""
+"""What Airflow calls a model's DAG and asset, and where it finds the monitor files."""
 
 import os
 import re
@@ -10,11 +10,17 @@ if TYPE_CHECKING:  # importing Airflow makes a home folder for it, which a calle
     from airflow.sdk import Asset
 
 
-def monitors_folder() -> Path:
+def monitors_folders() -> list[Path]:
     from airflow.sdk import conf
 
     beside_dags = Path(conf.get("core", "dags_folder")).parent / "include" / "monitors"
-    return Path(os.environ.get("WHYDRIFT_MONITORS") or beside_dags)
+    named = os.environ.get("WHYDRIFT_MONITORS", "").split(os.pathsep)
+    return [Path(folder) for folder in named if folder] or [beside_dags]
+
+
+def monitors_folder() -> Path:
+    """The first, where there are several."""
+    return monitors_folders()[0]
 
 
 def dag_id(model: str) -> str:
@@ -27,7 +33,3 @@ def retraining_asset(model: str) -> "Asset":
     from airflow.sdk import Asset
 
     return Asset(f"whydrift_retrain_{quote(model)}", group="whydrift")
-
-
-def report_path(model: str) -> str:
-    return f"/whydrift/models/{quote(model, safe='')}"

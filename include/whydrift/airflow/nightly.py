@@ -1,9 +1,11 @@
 """The nightly DAG of one monitor. Each task imports what it needs when it runs, which keeps parsing light."""
 
 import logging
+import os
 import textwrap
-from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -11,8 +13,10 @@ import pendulum
 from airflow.sdk import DAG, CronDataIntervalTimetable, Metadata, Param, TriggerRule, conf, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
-from whydrift.airflow.names import dag_id, report_path, retraining_asset
+from whydrift.airflow.failing import guarded, is_backfill, raise_any, recorded_cause, task_settings, tell_failure
+from whydrift.airflow.names import dag_id, retraining_asset
 from whydrift.airflow.timing import day_of_run, deadline
+from whydrift.base.links import BASE_URL, report_path
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 
@@ -26,7 +30,7 @@ SIDE_BY_SIDE: tuple["Stage", ...] = ("psi", "summary_statistics", "performance")
 FIRST_DAY = (2000, 1, 1)  # a backfill cannot begin before the DAG's start date
 
 
-def nightly_dag(monitor: Monitor) -> DAG:
+def nightly_dag(monitor: Monitor, file: Path | None = None) -> DAG:
     schedule = monitor.schedule
     day = Param(None, type=["null", "string"], format="date", description="The day to judge. Default: yesterday.")
     with DAG(
@@ -40,16 +44,11 @@ def nightly_dag(monitor: Monitor) -> DAG:
         catchup=False,
         max_active_runs=4,
         params={"day": day},
-        default_args={
-            "owner": monitor.owner,
-            "retries": schedule.retries,
-            "retry_delay": timedelta(minutes=schedule.retry_minutes),
-            "on_failure_callback": _record_failure,
-        },
+        default_args=task_settings(monitor),
     ) as dag:
         published = _add_stages(monitor)
         confirmed = _add_request(monitor, published)
-        _add_notifications(monitor, published, confirmed)
+        _add_notifications(monitor, file, published, confirmed)
     return dag
 
 
@@ -63,22 +62,22 @@ def _add_stages(monitor: Monitor) -> Any:
         from whydrift.sources import has_rows
 
         logger.info("Looking for rows of %s, until %s.", day, until)
-        return has_rows(monitor, day)
+        return guarded(monitor, lambda: has_rows(monitor, day))
 
     @task
     def pull() -> None:
         """Scans the day once, and fits the reference on first use."""
-        _steps(monitor).pull()
+        guarded(monitor, lambda: _steps(monitor).pull())
 
     @task
     def analyse(stage: "Stage") -> None:
         """Analyses the scan."""
-        _steps(monitor).analyse(stage)
+        guarded(monitor, lambda: _steps(monitor).analyse(stage))
 
     @task
     def publish() -> list[str]:
         """Judges again the days whose labels changed, replaces the day in one transaction, and logs the verdict."""
-        return [str(day) for day in _steps(monitor).publish(nightly=not _is_backfill())]
+        return [str(day) for day in guarded(monitor, lambda: _steps(monitor).publish(nightly=not is_backfill()))]
 
     side_by_side = [analyse.override(task_id=stage)(stage) for stage in SIDE_BY_SIDE]
     error_model = analyse.override(task_id="error_model")("error_model")
@@ -113,47 +112,28 @@ def _add_request(monitor: Monitor, published: Any) -> Any:
     return published >> request_retraining() >> confirm_event()
 
 
-def _add_notifications(monitor: Monitor, published: Any, confirmed: Any) -> None:
+def _add_notifications(monitor: Monitor, file: Path | None, published: Any, confirmed: Any) -> None:
     @task
     def notify(revisited: list[str] | None) -> None:
         """Tells of an incident that opened, changed or was resolved, and tries again what was not delivered."""
-        from whydrift.notifications import news
+        from whydrift.notifications import failures, news
         from whydrift.warehouse import open_warehouse
 
         _skip_backfill()
-        _raise_any(news.notify(monitor, open_warehouse(), [date.fromisoformat(day) for day in revisited or ()]))
+        _link_to_this_airflow()
+        warehouse = open_warehouse()
+        problems = news.notify(monitor, warehouse, [date.fromisoformat(day) for day in revisited or ()])
+        raise_any(problems + (failures.notify_mended(file, monitor.notify, warehouse) if file else []))
 
     @task(trigger_rule=TriggerRule.ONE_FAILED)
     def notify_failure() -> None:
         """Tells of a run that failed for good, and fails so that the run does."""
-        context = get_current_context()
-        causes = (context["ti"].xcom_pull(name, key="failure") for name in context["dag"].task_ids)
-        cause = next(filter(None, causes), "A task was stopped. See the run's log.")
-        tell_failure(monitor.name, monitor.notify, _day(monitor), cause)
+        from whydrift.warehouse.failures import Failure
+
+        tell_failure(Failure(monitor.name, _day(monitor), "run", recorded_cause()), monitor.notify)
 
     notify(published)
     confirmed >> notify_failure()
-
-
-def tell_failure(model: str, urls: Sequence[str], day: date, cause: str) -> None:
-    """Ends by failing: the state of a run is that of its last tasks."""
-    from whydrift.notifications import news
-
-    if not _is_backfill():
-        _raise_any(news.notify_failure(model, urls, None, day, cause))
-    raise AirflowFailException(cause)
-
-
-def _record_failure(context: Any) -> None:
-    from whydrift.notifications.news import cause_of
-
-    if isinstance(error := context.get("exception"), BaseException):
-        context["ti"].xcom_push("failure", f"{context['ti'].task_id}: {cause_of(error)}")
-
-
-def _raise_any(problems: list[str]) -> None:
-    if problems:
-        raise WhydriftError("\n".join(problems))
 
 
 def _day(monitor: Monitor) -> date:
@@ -168,15 +148,16 @@ def _day(monitor: Monitor) -> date:
 def _steps(monitor: Monitor) -> "Steps":
     from whydrift.airflow.steps import Steps
 
+    _link_to_this_airflow()
     return Steps(monitor, _day(monitor), get_current_context()["run_id"])
 
 
-def _is_backfill() -> bool:
-    return get_current_context()["dag_run"].run_type == "backfill"
+def _link_to_this_airflow() -> None:
+    os.environ.setdefault(BASE_URL, conf.get("api", "base_url", fallback=""))
 
 
 def _skip_backfill() -> None:
-    if _is_backfill():
+    if is_backfill():
         raise AirflowSkipException("A backfill neither requests retraining nor notifies.")
 
 

@@ -11,6 +11,7 @@ from whydrift.airflow.working_data import WorkingData
 from whydrift.analyses.analysis import Day, Stage
 from whydrift.base.days import DayRange
 from whydrift.base.findings import Results
+from whydrift.base.links import day_link
 from whydrift.monitor import Monitor
 from whydrift.pipeline.night import Night
 from whydrift.report.text.days import day_as_text
@@ -56,6 +57,8 @@ class Steps:
             for day in [*revisited, self.day]:
                 (verdict,) = read_verdicts(connection, self.model, DayRange(day, day))
                 logger.info("Verdict for %s:\n%s", day, day_as_text(connection, verdict))
+                if link := day_link(self.model, day):
+                    logger.info("The page of %s: %s", day, link)
         self.working.clear()
         return revisited
 

@@ -9,8 +9,10 @@ from pydantic import TypeAdapter
 from whydrift.base.days import DayRange, yesterday
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, limits, load_monitor
+from whydrift.monitor.fleet import load_monitors
 from whydrift.monitor.section import IsoDate
-from whydrift.pipeline.night import night, run_backfill
+from whydrift.notifications.failures import notify_mended
+from whydrift.pipeline.night import broken_night, night, run_backfill, warn
 from whydrift.verdict import Verdict
 from whydrift.warehouse import open_warehouse
 
@@ -20,8 +22,16 @@ def run(monitor: str | Path | Monitor, day: date | str | None = None, *, warehou
 
     `warehouse` is a SQLAlchemy URL. It defaults to WHYDRIFT_WAREHOUSE, and then to a local SQLite file.
     """
-    loaded = _loaded(monitor)
-    return night(loaded, warehouse, as_day(day or yesterday(loaded.timezone)))
+    asked = as_day(day) if day else None
+    if isinstance(monitor, Monitor):
+        return night(monitor, warehouse, asked or yesterday(monitor.timezone))
+    sound, broken = load_monitors([file := Path(monitor)])
+    if broken:
+        broken_night(broken[0], warehouse, asked)
+        raise WhydriftError(broken[0].problem)
+    verdict = run(sound[file], asked, warehouse=warehouse)
+    warn(notify_mended(file, sound[file].notify, open_warehouse(warehouse)))
+    return verdict
 
 
 def backfill(

@@ -2,7 +2,9 @@
 
 import gc
 import os
+import sys
 
+from whydrift.base.time_limits import is_anything_hanging
 from whydrift.cli.app import app
 
 
@@ -13,5 +15,10 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="whydrift")
+    except SystemExit as ending:
+        if is_anything_hanging():  # Python would wait for its threads
+            sys.stdout.flush()
+            os._exit(ending.code if isinstance(ending.code, int) else 1)
+        raise
     finally:
         gc.freeze()  # and once more at exit

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from whydrift.cli import comparing, demo, monitors, nights, results
+from whydrift.cli import comparing, demo, incidents, monitors, nights, results
 from whydrift.cli.failures import handled
 from whydrift.cli.terminal import Warnings
 
@@ -40,6 +40,7 @@ for command in (
     nights.backfill,
     results.status,
     results.report,
+    incidents.ack,
     nights.rebaseline,
     comparing.compare,
     demo.demo,

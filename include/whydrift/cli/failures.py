@@ -15,6 +15,7 @@ from whydrift.errors import WhydriftError
 
 if TYPE_CHECKING:
     from whydrift.monitor import Monitor
+    from whydrift.monitor.fleet import BrokenFile
 
 T = TypeVar("T")
 
@@ -36,25 +37,27 @@ class Failures:
             message = _explain(error)
             complain("Error", f"{file}: {message}" if file and file.name not in message else message)
 
-    def each_monitor(self, paths: Iterable[Path], work: Callable[["Monitor"], T]) -> list[T]:
-        """The results of the monitors that did not fail."""
-        from whydrift.monitor import load_monitor, monitor_files
+    def load(self, paths: Iterable[Path]) -> tuple[dict[Path, "Monitor"], list["BrokenFile"]]:
+        from whydrift.monitor import monitor_files
+        from whydrift.monitor.fleet import load_monitors
 
-        files, results = [], []
+        files = []
         for path in paths:
             with self.reported():
                 if not (found := monitor_files([path])):
                     raise WhydriftError(f"{path} holds no .yaml file. Name the folder that holds the monitor files.")
                 files += found
-        owners: dict[str, Path] = {}
-        for file in {file.resolve(): file for file in files}.values():
+        sound, broken = load_monitors(files)
+        for each in broken:
+            with self.reported():
+                raise WhydriftError(each.problem)
+        return sound, broken
+
+    def each_monitor(self, paths: Iterable[Path], work: Callable[["Monitor"], T]) -> list[T]:
+        """The results of the monitors that did not fail."""
+        results = []
+        for file, monitor in self.load(paths)[0].items():
             with self.reported(file):
-                monitor = load_monitor(file)
-                if (owner := owners.setdefault(monitor.name, file)) != file:
-                    raise WhydriftError(
-                        f"{file} and {owner} both have the name {monitor.name!r}, so one would overwrite the "
-                        "other's results. Give each a `name` of its own."
-                    )
                 results.append(work(monitor))
         return results
 

@@ -3,6 +3,7 @@
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
+from whydrift.base.days import yesterday
 from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, MonitorFile, MonitorPaths, day_option
 from whydrift.cli.starting import import_lightgbm_alone
@@ -20,19 +21,28 @@ def run(
     json: Json = False,
 ) -> None:
     """Judge one day. Fits the reference on first use, and may notify and request retraining."""
-    from whydrift.api import nights
+    from whydrift.notifications.failures import notify_mended
+    from whydrift.notifications.outbox import Part, deliver
+    from whydrift.pipeline.night import broken_night, night, warn
+    from whydrift.warehouse import open_warehouse
 
     import_lightgbm_alone()
-
-    def night(monitor: "Monitor") -> "Verdict":
-        with progress(monitor.name):
-            verdict = nights.run(monitor, day)
-        if not json:
-            out.print(headline(verdict), soft_wrap=True)
-        return verdict
-
-    failures = Failures()
-    verdicts = failures.each_monitor(monitors, night)
+    failures, verdicts, recipients = Failures(), [], {}
+    sound, broken = failures.load(monitors)
+    for each in broken:
+        broken_night(each, None, day)
+    first: Part = "own" if len(sound) > 1 else "all"
+    for file, monitor in sound.items():
+        with failures.reported(file):
+            with progress(monitor.name):
+                verdicts.append(night(monitor, None, day or yesterday(monitor.timezone), limited=True, part=first))
+                recipients[monitor.name] = monitor.notify
+                warn(notify_mended(file, monitor.notify, open_warehouse()))
+            if not json:
+                out.print(headline(verdicts[-1]), soft_wrap=True)
+    if first == "own" and recipients:
+        with failures.reported():
+            warn(deliver(open_warehouse(), recipients, "shared"))
     if json:
         print_json(verdicts)
     failures.exit()

@@ -1,4 +1,4 @@
-"""`make airflow`: a local Airflow with the checkout's DAGs and plugin, on the folder that `whydrift demo` left."""
+"""`make airflow`: a local Airflow with the checkout's DAGs, plugin and monitors, beside the demo's model."""
 
 import os
 import signal
@@ -7,9 +7,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from whydrift.airflow.local import LocalAirflow, monitoring
-from whydrift.airflow.names import dag_id, report_path
+from whydrift.airflow.local import LocalAirflow
+from whydrift.airflow.names import dag_id
 from whydrift.api.retraining import retrain_requests, update_request
+from whydrift.base.links import BASE_URL, report_path
 from whydrift.demo.story import LIVE, NAME, warehouse_url
 from whydrift.errors import WhydriftError
 
@@ -21,14 +22,22 @@ def offer_again(warehouse: str) -> None:
             update_request(request, "requested", warehouse=warehouse)
 
 
-def serve(folder: Path, checkout: Path, port: int) -> None:
-    offer_again(warehouse_url(folder))
-    settings = monitoring(folder / "monitors", warehouse_url(folder)) | {
+def local_airflow(folder: Path, checkout: Path, port: int) -> LocalAirflow:
+    """`folder` is the one that `whydrift demo` left."""
+    settings = {
+        "WHYDRIFT_MONITORS": f"{folder / 'monitors'}{os.pathsep}{checkout / 'include' / 'monitors'}",
+        "WHYDRIFT_WAREHOUSE": warehouse_url(folder),
+        BASE_URL: f"http://127.0.0.1:{port}",
         "AIRFLOW__CORE__DAGS_FOLDER": str(checkout / "dags"),
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(checkout / "plugins"),
         "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false",
     }
-    airflow = LocalAirflow(folder / "live-airflow", settings, port)
+    return LocalAirflow(folder / "live-airflow", settings, port)
+
+
+def serve(folder: Path, checkout: Path, port: int) -> None:
+    offer_again(warehouse_url(folder))
+    airflow = local_airflow(folder, checkout, port)
     print(f"Starting Airflow, which takes about a minute. Its logs are in {airflow.home}.", flush=True)
     airflow.prepare()
     with airflow.serving() as components:
@@ -36,6 +45,7 @@ def serve(folder: Path, checkout: Path, port: int) -> None:
             f"\nLog in at {airflow.url} as admin, with the password {airflow.passwords['admin']}\n"
             f"The report is at {airflow.url}{report_path(NAME)}\n"
             f"To see the model retrained, trigger {dag_id(NAME)} with the day {LIVE.end}, and watch retrain_{NAME}.\n"
+            "Each file in include/monitors gets a DAG too.\n"
             "Press Ctrl-C to stop.",
             flush=True,
         )

@@ -64,7 +64,7 @@ def prepare(folder: Path) -> Path:
         "reference": {"start": REFERENCE.start, "end": REFERENCE.end},
         "model_version": "model_version",
         "segments": ["origin"],
-        "schedule": {"nightly": False},  # the log ends in 2013, so last night has no rows
+        "schedule": {"nightly": False, "wait_hours": 0},  # the log ends in 2013, so last night has no rows
     }
     file = folder / "monitors" / f"{NAME}.yaml"
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,21 +1,33 @@
 """Settings for running a monitor in production."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, field_validator
 
+from whydrift.base.time_limits import within
 from whydrift.monitor.section import Section, listed
+
+T = TypeVar("T")
 
 
 class Schedule(Section):
-    """When the DAG runs, and how patient it is."""
+    """When the DAG runs, and how patient a night is."""
 
     nightly: bool = True  # when false, the DAG runs only when something triggers it
     hour: int = Field(4, ge=0, le=23)  # in the monitor's time zone; clocks change before 04:00
     wait_hours: float = Field(6, ge=0, le=72)  # after that hour, for the day's first rows
     check_minutes: float = Field(10, gt=0)
+    timeout_minutes: float = Field(120, gt=0, le=10_080)  # for a task, or for a monitor in `whydrift run`
     retries: int = Field(2, ge=0)
     retry_minutes: float = Field(5, ge=0)
+
+    def in_time(self, work: Callable[[], T]) -> T:
+        problem = (
+            f"It was stopped after {self.timeout_minutes:g} minutes. Check that the source and the warehouse answer, "
+            "or raise `schedule.timeout_minutes`."
+        )
+        return within(60 * self.timeout_minutes, work, problem)
 
 
 class Retraining(Section):

@@ -1,77 +1,90 @@
-"""What to tell each recipient: the difference between how the model stands and what they were last told."""
+"""What to tell each recipient: for each incident, the difference between how it stands and what they were last told."""
 
-from collections.abc import Collection, Sequence
-from datetime import date
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
-from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
-from whydrift.notifications.delivery import Message, send
-from whydrift.notifications.digest import details
-from whydrift.notifications.outbox import deliver, enqueue, messages_to
+from whydrift.notifications.delivery import Message
+from whydrift.notifications.digest import Digest
+from whydrift.notifications.failures import enqueue_recovery
+from whydrift.notifications.outbox import Part, deliver, enqueue, messages_to
+from whydrift.notifications.reminders import end_acknowledgements
 from whydrift.verdict import Incident
-from whydrift.warehouse import Warehouse, open_warehouse
-from whydrift.warehouse.tables.verdicts import incidents, verdicts
+from whydrift.warehouse import Warehouse
+from whydrift.warehouse.acknowledgements import Acknowledgement, in_force
+from whydrift.warehouse.tables.verdicts import incidents
+
+FURTHEST_MOVE = timedelta(3)  # by which an incident may open later than was told, and be the same one
 
 
-def notify(monitor: Monitor, warehouse: Warehouse, revisited: Collection[date] = ()) -> list[str]:
-    """Queue what is new and deliver what is queued. Returns what went wrong with the deliveries."""
+@dataclass(frozen=True)
+class Situation:
+    """Each mapping is by the day on which the incident opened."""
+
+    incidents: Mapping[date, Incident]
+    reminders: Mapping[date, str]  # why an acknowledgement has just ended
+    quiet: Mapping[date, Acknowledgement]
+    revisited: Collection[date]
+
+
+def notify(monitor: Monitor, warehouse: Warehouse, revisited: Collection[date] = (), part: Part = "all") -> list[str]:
+    """After a good night, queue what is new and deliver what is queued. Returns what went wrong with the deliveries."""
     model = monitor.name
     with warehouse.writing(model) as connection:
+        enqueue_recovery(connection, model, monitor.notify)
+        rows = connection.execute(select(incidents).where(incidents.c.model == model).order_by(incidents.c.day))
+        stored = {row.day: Incident(**row._asdict()) for row in rows}
+        reminders = end_acknowledgements(connection, model, stored)
+        situation = Situation(stored, reminders, in_force(connection, model), revisited)
         for url in monitor.notify:
-            told = [message for message in messages_to(connection, model, url) if message.kind != "failed"]
-            if message := _news(connection, model, told[-1] if told else None, revisited):
+            told = [message for message in messages_to(connection, model, url) if message.action]
+            for message in _news(Digest(connection, model), situation, told):
                 enqueue(connection, model, url, message)
-    return deliver(warehouse, model, monitor.notify)
+    return deliver(warehouse, {model: monitor.notify}, part)
 
 
-def _news(connection: Connection, model: str, told: Message | None, revisited: Collection[date]) -> Message | None:
-    # The title never changes, so that a pager can match a resolution with its alarm.
-    title = f"whydrift: {model}"
-    latest = select(incidents).where(incidents.c.model == model).order_by(incidents.c.day.desc())
-    incident = Incident(**row._asdict()) if (row := connection.execute(latest.limit(1)).first()) else None
-    if incident:
-        known = told is not None and told.day >= incident.day
-        day, action = incident.last_day, incident.action
-        story = "\n".join([f"{day}: {incident.summary}", *details(connection, model, day)])
-        if incident.state != "resolved":
-            if not told or not known or told.kind == "resolved":
-                return Message(day, "opened", action, title, f"Incident opened: {action}\n{story}")
-            if told.action != action:
-                return Message(day, "changed", action, title, f"Incident changed: {told.action} to {action}\n{story}")
-            return None
-        if not known and day in revisited:
-            headline = f"Late labels show an incident that was resolved on {incident.resolved_day}: {action}"
-            return Message(day, "resolved", action, title, f"{headline}\n{story}")
-    if not told or told.kind == "resolved":
-        return None
-    judged = select(verdicts).where(verdicts.c.model == model, verdicts.c.action != "no_data")
-    if not (last := connection.execute(judged.order_by(verdicts.c.day.desc()).limit(1)).first()):
-        return None
-    return Message(
-        last.day, "resolved", last.action, title, f"Incident resolved: {last.action}\n{last.day}: {last.summary}"
-    )
+def _news(digest: Digest, situation: Situation, told: Sequence[Message]) -> Iterator[Message]:
+    latest, vanished = _latest_told(told, situation.incidents)
+    ever_told = {*latest, *(message.incident_day for message in told)}
+    for day, incident in situation.incidents.items():
+        alarm = last if (last := latest.get(day)) and last.is_alarm else None
+        if incident.state == "resolved":
+            if alarm:
+                yield digest.resolved(incident, alarm)
+            elif day not in ever_told and incident.last_day in situation.revisited:
+                yield digest.found_late(incident)
+        elif given := situation.quiet.get(day):
+            if alarm and given.kind == "false_alarm":
+                yield digest.dismissed(incident, alarm, given)
+        elif reason := situation.reminders.get(day):
+            yield digest.reminded(incident, alarm, reason)
+        elif not alarm:
+            yield digest.opened(incident)
+        elif alarm.action != incident.action:
+            yield digest.changed(incident, alarm)
+    yield from (digest.withdrawn(message) for message in vanished if message.is_alarm)
 
 
-def cause_of(error: BaseException) -> str:
-    """Only our own messages are known to hold no secret."""
-    return str(error) if isinstance(error, WhydriftError) else f"Unexpected {type(error).__name__}. See the run's log."
+def _latest_told(told: Sequence[Message], stored: Mapping[date, Incident]) -> tuple[dict[date, Message], list[Message]]:
+    """The last message about each incident, and about each that is no longer stored.
+
+    When days are judged again, an incident may turn out to have opened on another day, and is still the same.
+    """
+    last = {message.title: message for message in told}
+    in_order = [message for message in told if last[message.title] is message]
+    latest = {message.incident_day: message for message in in_order if message.incident_day in stored}
+    vanished = []
+    for message in reversed([message for message in in_order if message.incident_day not in stored]):
+        if moved := [day for day, incident in stored.items() if day not in latest and _may_be(incident, message)]:
+            latest[moved[0]] = message
+        else:
+            vanished.append(message)
+    return {day: message for day, message in latest.items() if day}, vanished
 
 
-def notify_failure(model: str, urls: Sequence[str], warehouse_url: str | None, day: date, cause: str) -> list[str]:
-    """Tell of a night that failed for good, once. Returns what went wrong with the deliveries."""
-    if not urls:
-        return []
-    message = Message(
-        day, "failed", None, f"whydrift: {model} is not being monitored", f"The run for {day} failed. {cause}"
-    )
-    try:
-        warehouse = open_warehouse(warehouse_url)
-        with warehouse.writing(model) as connection:
-            for url in urls:
-                if not any(sent.kind == "failed" and sent.day == day for sent in messages_to(connection, model, url)):
-                    enqueue(connection, model, url, message)
-    except WhydriftError:  # the warehouse, and so the outbox, may be what failed
-        return [problem for url in urls if (problem := send(url, message))]
-    return deliver(warehouse, model, urls)
+def _may_be(incident: Incident, told: Message) -> bool:
+    began, ended = told.incident_day or told.day, incident.resolved_day or date.max
+    return began <= ended and incident.day <= began + FURTHEST_MOVE and incident.action == told.action

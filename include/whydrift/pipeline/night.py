@@ -5,10 +5,13 @@ from collections.abc import Callable
 from datetime import date
 
 from whydrift.analyses.analysis import Day, Stage
-from whydrift.base.days import DayRange
+from whydrift.base.days import DayRange, yesterday
 from whydrift.base.findings import Results
 from whydrift.monitor import Monitor
-from whydrift.notifications.news import cause_of, notify, notify_failure
+from whydrift.monitor.fleet import BrokenFile
+from whydrift.notifications.failures import cause_of, failure_of, notify_failure
+from whydrift.notifications.news import notify
+from whydrift.notifications.outbox import Part
 from whydrift.pipeline import stages
 from whydrift.pipeline.catalog import analyse, components_needed
 from whydrift.pipeline.references import References
@@ -18,6 +21,7 @@ from whydrift.reference.fitted import Reference
 from whydrift.retraining.requesting import request_retraining
 from whydrift.verdict import Verdict
 from whydrift.warehouse import Warehouse, open_warehouse
+from whydrift.warehouse.failures import Failure
 from whydrift.warehouse.history import read_verdicts
 
 logger = logging.getLogger(__name__)
@@ -27,7 +31,7 @@ class Night:
     """The steps that judge one day. The command takes them one after another, and the DAG gives each a task."""
 
     def __init__(self, monitor: Monitor, warehouse: Warehouse, day: date) -> None:
-        self.day, self.references = day, References(monitor, warehouse)
+        self.day, self.references = day, References(monitor.on_night(day), warehouse)
 
     @property
     def reference(self) -> Reference:
@@ -49,24 +53,34 @@ class Night:
         return revisited
 
 
-def night(monitor: Monitor, warehouse_url: str | None, day: date) -> Verdict:
-    """`run_night`, which tells the monitor's recipients if it fails."""
+def night(monitor: Monitor, warehouse_url: str | None, day: date, limited: bool = False, part: Part = "all") -> Verdict:
+    """Every step of the night in this process, then any request and notification, or else news of its failure.
+
+    A `limited` night has the monitor's time limit, for which it leaves the caller's thread. `part` says which
+    messages to deliver now.
+    """
+
+    def judge() -> tuple[Warehouse, list[date]]:
+        steps = Night(monitor, warehouse := open_warehouse(warehouse_url), day)
+        pulled = steps.pull()
+        revisited = steps.publish(pulled, steps.analyse(pulled))
+        request_retraining(monitor, warehouse, day)
+        return warehouse, revisited
+
     try:
-        return run_night(monitor, open_warehouse(warehouse_url), day)
+        warehouse, revisited = monitor.schedule.in_time(judge) if limited else judge()
+        warn(notify(monitor, warehouse, revisited, part))
     except Exception as error:
-        _warn(monitor, notify_failure(monitor.name, monitor.notify, warehouse_url, day, cause_of(error)))
+        warn(notify_failure(Failure(monitor.name, day, "run", cause_of(error)), monitor.notify, warehouse_url))
         raise
-
-
-def run_night(monitor: Monitor, warehouse: Warehouse, day: date) -> Verdict:
-    """Every step of the night in this process, then any request and notification."""
-    steps = Night(monitor, warehouse, day)
-    pulled = steps.pull()
-    revisited = steps.publish(pulled, steps.analyse(pulled))
-    request_retraining(monitor, warehouse, day)
-    _warn(monitor, notify(monitor, warehouse, revisited))
     with warehouse.reading() as connection:
         return read_verdicts(connection, monitor.name, DayRange(day, day))[0]
+
+
+def broken_night(broken: BrokenFile, warehouse_url: str | None, day: date | None) -> None:
+    """A path that was merely mistyped is no model's failure."""
+    if broken.file.exists():
+        warn(notify_failure(failure_of(broken, day or yesterday("UTC")), broken.notify, warehouse_url))
 
 
 def run_backfill(
@@ -78,6 +92,6 @@ def run_backfill(
         return read_verdicts(connection, monitor.name, days)
 
 
-def _warn(monitor: Monitor, problems: list[str]) -> None:
+def warn(problems: list[str]) -> None:
     for problem in problems:
-        logger.warning("%s: %s", monitor.name, problem)
+        logger.warning("%s", problem)
