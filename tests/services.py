@@ -5,8 +5,9 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,29 @@ def running_postgres():
             yield Postgres(port)
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
+
+
+@contextmanager
+def running_mariadb():
+    """Yields the URL of an empty database, on a server whose zone is not UTC."""
+    pymysql = pytest.importorskip("pymysql", reason="PyMySQL is not installed")
+    if not (program := shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")):
+        pytest.skip("MariaDB is not installed")
+    with tempfile.TemporaryDirectory(prefix="whydrift-mariadb-") as folder:
+        port = free_port()
+        options = [f"--datadir={folder}", f"--socket={folder}/socket", "--bind-address=127.0.0.1", f"--port={port}"]
+        options += ["--skip-grant-tables", "--skip-innodb", "--default-storage-engine=Aria", "--user=root"]
+        Path(folder, "logs").mkdir()
+        command = [program, "--no-defaults", *options, "--default-time-zone=+05:30"]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+            try:
+                while server.poll() is None:
+                    with suppress(pymysql.OperationalError), pymysql.connect(host="127.0.0.1", port=port, user="root"):
+                        break
+                    time.sleep(0.05)
+                yield f"mysql+pymysql://root@127.0.0.1:{port}/logs"
+            finally:
+                server.kill()
 
 
 @contextmanager

@@ -91,11 +91,25 @@ def test_an_absent_source_is_a_mistake(tmp_path, path):
         by_day(tmp_path / path, january(1))
 
 
-def test_an_unknown_extension_needs_a_format(tmp_path):
-    LOG.to_parquet(path := tmp_path / "log.bin")
-    with pytest.raises(WhydriftError, match="set the source's format"):
-        by_day(path, january(1))
-    assert by_day({"path": str(path), "format": "parquet"}, january(1)) == {1: hours(0, 24)}
+def test_a_part_with_no_extension_is_read_or_named(tmp_path):
+    LOG[:2].to_parquet(tmp_path / "20240101_000000_00001_abcde_0a1b")
+    for name, rows in (("b.gz", LOG[2:4]), ("c", LOG[4:6])):
+        rows.to_json(tmp_path / name, orient="records", lines=True, date_format="iso", compression="gzip")
+    LOG[6:8].to_parquet(tmp_path / "part-00000.c000")
+    (tmp_path / "logs_$folder$").touch()
+    assert by_day(tmp_path, january(1)) == {1: hours(0, 8)}
+    LOG[8:10].to_csv(path := tmp_path / "log.csv.1")
+    with pytest.raises(WhydriftError, match="log.csv.1 is not clear.*set the source's format"):
+        by_day(tmp_path, january(1))
+    assert by_day({"path": str(path), "format": "csv"}, january(1)) == {1: hours(8, 10)}
+
+
+@pytest.mark.parametrize("name", ["b.csv.gz", "b.jsonl.zst", "b.gz", "b.csv", "b.parquet"])
+def test_a_part_with_no_bytes_is_named(tmp_path, name):
+    store(LOG, "csv", tmp_path, name="a")
+    (tmp_path / name).touch()
+    with pytest.raises(WhydriftError, match=name):
+        by_day(tmp_path, january(1))
 
 
 def test_files_may_differ_in_format_type_and_columns(tmp_path):
@@ -119,12 +133,6 @@ def test_a_truncated_file_is_refused(tmp_path, storage):
 def test_spark_stores_times_in_utc_without_saying_so(tmp_path):
     pq.write_table(pa.table(LOG), tmp_path / "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
     assert by_day(tmp_path, january(2), timezone="America/New_York") == {2: hours(29, 53)}
-
-
-def test_a_delta_table_is_not_read_as_a_plain_folder(daily):
-    (daily / "_delta_log").mkdir()
-    with pytest.raises(WhydriftError, match="Delta table"):
-        by_day(daily, january(1))
 
 
 def test_row_groups_of_other_days_are_not_read(tmp_path):

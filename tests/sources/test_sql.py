@@ -49,7 +49,7 @@ def test_the_database_picks_the_days(url):
     assert statements and not any("2024" in statement for statement in statements)
 
 
-@pytest.mark.parametrize("ending", ["", ";\n", " -- all of it"])
+@pytest.mark.parametrize("ending", ["", ";\n", " -- all of it", "; -- note; it's all", " /* a */ ;\n/* b; */\n"])
 def test_a_query_keeps_its_colons_and_percent_signs(url, ending):
     query = f"with a as (select * from log) select ts, x, 'at :noon, 5%' as note from a where 'ab' like 'a%'{ending}"
     rows = read({"url": url, "query": query}, {**X, "note": CATEGORICAL}, january(2))[SECOND]
@@ -89,14 +89,11 @@ def test_a_query_cannot_write(postgres_url):
         read({"url": postgres_url, "query": "select nextval('counter') as x"}, X)
 
 
-@pytest.mark.parametrize(("kind", "command"), [("int", "COPY"), ("text::json", "FETCH")])
-def test_postgres_streams_and_its_loss_in_mid_read_is_a_clear_error(postgres_url, kind, command):
-    source = {"url": postgres_url, "query": f"select generate_series(1, 100000000)::{kind} x"}
+def test_postgres_streams_and_its_loss_in_mid_read_is_a_clear_error(postgres_url):
+    source = {"url": postgres_url, "query": "select generate_series(1, 100000000) x"}
     pieces = open_log(monitor_of(source), X, None).pieces()
     next(pieces)
-    assert [row[0].split()[0] for row in execute(postgres_url, f"select query {OTHERS} and state <> 'idle'")] == [
-        command
-    ]
+    assert execute(postgres_url, f"select left(query, 4) {OTHERS} and state <> 'idle'") == [("COPY",)]
     execute(postgres_url, f"select pg_terminate_backend(pid, 5000) {OTHERS}")
     with pytest.raises(WhydriftError, match="Check that the database is up"):
         list(pieces)
@@ -118,28 +115,33 @@ AWKWARD_VALUES = {
     "char(3)": ["a"],
     "date": ["0001-01-01", "9999-12-31"],
     "timestamp": ["2024-03-31 02:30:00.123456", "1969-12-31 23:59:59.9"],
+    "interval": ["1 day 12 hours"],
+    "inet": ["192.0.2.1"],
+    "money": ["1.5"],
+    "bit(1)": ["1"],
     "mood": ["sad"],
     "uuid": ["00000000-0000-0000-0000-000000000001"],
 }
 
 
 @pytest.mark.parametrize("kind", AWKWARD_VALUES)
-def test_copy_gives_what_the_driver_gives(postgres_url, kind, monkeypatch):
+def test_adbc_gives_what_psycopg_gives(postgres_url, kind, monkeypatch):
     execute(postgres_url, f"create type mood as enum ('sad'); create table log (x {kind})")
     with sa.create_engine(postgres_url, poolclass=sa.NullPool).begin() as connection:
         insert = sa.text(f"insert into log values (cast(:x as {kind}))")
         connection.execute(insert, [{"x": value} for value in [*AWKWARD_VALUES[kind], None]])
 
     def every_way():
-        found = [read({"url": postgres_url, "table": "log"}, {"x": column})[None] for column in (NUMERIC, CATEGORICAL)]
+        kinds = [NUMERIC] if kind == "interval" else [NUMERIC, CATEGORICAL]
+        found = [read({"url": postgres_url, "table": "log"}, {"x": column})[None] for column in kinds]
         return [(values(rows, "x"), rows.problems) for rows in found]
 
     copied = every_way()
-    monkeypatch.setattr(sql.Copy, "of", lambda *arguments: None)
+    monkeypatch.setattr(sql, "is_postgres", lambda connection: False)
     assert copied == every_way()
 
 
-def test_copy_ignores_the_zone_and_date_style_of_the_session(postgres_url):
+def test_postgres_ignores_the_zone_and_date_style_of_the_session(postgres_url):
     url = f"{postgres_url}?options=-c%20timezone%3DAsia/Kolkata%20-c%20datestyle%3DGerman"
     query = "select timestamptz '1800-01-02 03:04:05+00' a, date '2024-01-02' b"
     assert read_table(Source(url=url, query=query)).to_pylist() == [
@@ -147,9 +149,13 @@ def test_copy_ignores_the_zone_and_date_style_of_the_session(postgres_url):
     ]
 
 
-def test_an_endless_date_is_a_clear_error(postgres_url):
-    with pytest.raises(WhydriftError, match=r"\['x'\] holds infinity.*`query`"):
-        read({"url": postgres_url, "query": "select date 'infinity' x"}, X)
+def test_postgres_lists_nested_values_and_endless_dates(postgres_url):
+    execute(postgres_url, "create type person as (age int, city text)")
+    query = """select array[0.5, 2]::real[] a, array[0.1] b, '{"k": {"n": 3}}'::jsonb c, (31, 'Bern')::person d,
+        date 'infinity' e"""
+    assert read_table(Source(url=postgres_url, query=query)).to_pylist() == [
+        {"a": [0.5, 2], "b": [0.1], "c.k.n": 3, "d.age": 31, "d.city": "Bern", "e": None}
+    ]
 
 
 def test_a_sqlite_file_is_beside_the_monitor_and_is_never_created(tmp_path):

@@ -134,6 +134,7 @@ class Monitor(OperationSettings, StructureSettings):
     source: Source
     timestamp: Name
     timestamp_format: str | None = None
+    timestamp_timezone: str | None = None
     timezone: str = "UTC"
     prediction: Prediction | None = None
     target: Name | None = None
@@ -163,7 +164,7 @@ class Monitor(OperationSettings, StructureSettings):
             raise ValueError("use up to 100 letters, digits, _, - and single dots, starting with a letter or a digit")
         return name
 
-    @field_validator("timezone")
+    @field_validator("timezone", "timestamp_timezone")
     @classmethod
     def _known_zone(cls, name: str) -> str:
         try:
@@ -220,7 +221,7 @@ class Monitor(OperationSettings, StructureSettings):
         for key, source in (nightly | {"reference.source": self.reference.source}).items():
             if source and source.spark_table and self.engine != "spark":
                 yield f"`{key}.spark_table`: only Spark reads it; add `engine: spark`"
-            if source and (source.url or source.connection) and self.engine == "spark" and key in nightly:
+            if source and not (source.path or source.spark_table) and self.engine == "spark" and key in nightly:
                 yield f"`{key}`: Spark reads a path or a spark_table; give one, or remove `engine: spark`"
 
     def _column_mistakes(self) -> Iterator[str]:

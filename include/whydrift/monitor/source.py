@@ -20,6 +20,7 @@ class Source(Section):
     url: str | None = Field(None, max_length=4096, repr=False)
     connection: str | None = None
     spark_table: str | None = None
+    iceberg_table: str | None = None
     table: str | None = None
     query: str | None = None
     format: Literal["parquet", "csv", "jsonl"] | None = None
@@ -57,8 +58,10 @@ class Source(Section):
 
     @model_validator(mode="after")
     def _one_place(self, info: ValidationInfo) -> Self:
-        if sum(map(bool, (self.path, self.url, self.connection, self.spark_table))) != 1:
-            raise ValueError("give exactly one of path, url, connection and spark_table")
+        if sum(map(bool, (self.path, self.url, self.connection, self.spark_table, self.iceberg_table))) != 1:
+            raise ValueError("give exactly one of path, url, connection, spark_table and iceberg_table")
+        if self.iceberg_table and self.iceberg_table.count(".") < 2:
+            raise ValueError("write an iceberg_table as catalog.namespace.table")
         database = self.url or self.connection
         if not database and (self.table or self.query):
             raise ValueError("table and query go with url or connection; remove them, or name a database")
@@ -81,6 +84,8 @@ class Source(Section):
             return redact(self.path)
         if self.spark_table:
             return f"Spark table {self.spark_table}"
+        if self.iceberg_table:
+            return f"Iceberg table {self.iceberg_table}"
         what = f"table {self.table}" if self.table else "the query"
         return f"{what} at {redact(self.url) if self.url else f'connection {self.connection}'}"
 

@@ -5,20 +5,25 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
-from typing import Any, Protocol
+from datetime import date, datetime, time, timedelta
+from typing import Any, Literal, Protocol
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 
-from whydrift.base.days import DayRange
+from whydrift.base.days import ONE_DAY, DayRange
 from whydrift.base.rows import Problem
 from whydrift.errors import WhydriftError
-from whydrift.sources.times import Clock
+from whydrift.sources.times import EPOCH_SECONDS, TICKS_A_SECOND, Clock
 
 BATCH_ROWS = 131_072
 BATCH_BYTES = 64 * 2**20
 LONGEST_ROW = 64 * 2**20  # of text
+_LARGEST = 2**63 - 1
+_CLOCK_CHANGE = timedelta(hours=1)
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+TimeForm = Literal["instant", "wall clock", "instant or wall clock", "date", "number", "text"]
 
 
 def batch_rows(width: int) -> int:
@@ -32,6 +37,28 @@ class Window:
 
     clock: Clock
     days: DayRange
+
+    def ranges(self, form: TimeForm | None) -> list[tuple[Any, Any]]:
+        """The stored times worth reading, as each range's first value and the one past it. Empty if all are."""
+        start, end = self.days.instants(self.clock.timezone)
+        if form == "instant":
+            return [(start, end)]
+        if form == "date":
+            return [(self.days.start, self.days.end + ONE_DAY)]
+        if form == "instant or wall clock":
+            return [(start.date() - ONE_DAY, end.date() + 2 * ONE_DAY)]
+        if form == "wall clock" and (zone := self.clock.stored_zone):
+            first, last = (each.astimezone(ZoneInfo(zone)).replace(tzinfo=None) for each in (start, end))
+            return [(first - _CLOCK_CHANGE, last + _CLOCK_CHANGE)]
+        if form == "wall clock":
+            return [(datetime.combine(self.days.start, time()), datetime.combine(self.days.end + ONE_DAY, time()))]
+        if form != "number" or self.clock.format:
+            return []
+        # The days in each unit since 1970, and every number that is in no such unit: the clock will judge those.
+        least, most = EPOCH_SECONDS
+        edges = (least, int(start.timestamp()) - 1, int(end.timestamp()), most)
+        bounds = [-_LARGEST, *(min(edge * ticks, _LARGEST) for ticks in TICKS_A_SECOND for edge in edges)]
+        return list(zip(bounds[::2], bounds[1::2], strict=False))
 
 
 @dataclass(frozen=True)

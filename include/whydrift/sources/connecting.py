@@ -1,5 +1,6 @@
 """Connect to a source's database, and put its failures in words that hold no secret."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -34,13 +35,19 @@ def _url_engine(source: Source) -> sa.Engine:
         ) from None
     if url.drivername in ("postgres", "postgresql"):  # the driver that whydrift[postgres] installs
         url = url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() == "sqlite" and "uri" not in url.query:
+    backend = url.get_backend_name()
+    options: dict[str, object] = {}
+    in_file = backend == "sqlite" and "uri" not in url.query
+    if backend == "duckdb":  # read only, so that several monitors can have the file open
+        in_file = bool(url.database) and not re.match(r":|\w\w+:", url.database or "")  # unlike :memory: or md:
+        options = {"read_only": in_file, "config": {"autoinstall_known_extensions": False}}
+    if in_file:
         file = source.folder / (url.database or "")
-        if not file.is_file():  # SQLite would create it
+        if not file.is_file():  # the driver would create it
             raise WhydriftError(f"Cannot read {source}: there is no such file. Correct the url.")
         url = url.set(database=str(file))
     try:
-        return sa.create_engine(url)
+        return sa.create_engine(url, connect_args=options)
     except (ImportError, ValueError, sa.exc.ArgumentError) as error:
         raise WhydriftError(
             f"Cannot open {source}: {source.cause(error)}. Check the url, and install the database's driver; "

@@ -125,7 +125,7 @@ def open_frame(monitor: Monitor, columns: Mapping[str, Column], data: Any) -> Fe
 def decoder_for(
     monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
 ) -> Decoder:
-    calendar = Calendar(Clock(monitor.timestamp, monitor.timezone, monitor.timestamp_format), days)
+    calendar = Calendar(Clock.of(monitor, monitor.timestamp), days)
     verbatim = {
         name: replace(columns[name], choices=VERBATIM)
         for name, settings in monitor.columns.items()

@@ -94,7 +94,7 @@ class _Deliveries:
         self.keys.append(keys[given])
         self.values.append(values[given])
         if delivered := monitor.labels.timestamp:
-            times = Clock(delivered, monitor.timezone, monitor.timestamp_format).read(whole(table[delivered]))
+            times = Clock.of(monitor, delivered).read(whole(table[delivered]))
             self.times.append(times.cast(pa.int64()).fill_null(0).to_numpy()[given])
 
     def _as_numbers(self, labels: pa.Array) -> np.ndarray:

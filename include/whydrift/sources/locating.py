@@ -17,6 +17,7 @@ from pyarrow import fs
 from whydrift.base.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.monitor.source import Source, expand
+from whydrift.sources.table_formats import format_marked_by, format_of, not_plain_files, refuse_part_of_a_table
 
 _PATTERN = re.compile(r"[*?[]|\{day\}")
 _ANY_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
@@ -32,13 +33,19 @@ class File:
     name: str  # for messages: short, and with no part that a variable filled in
     day: date | None
     in_folder: bool  # found by listing a folder, so it may be something other than data
+    size: int | None = None
+    table_format: str | None = None  # where it is no file, but the folder of a Delta or an Iceberg table
     row_groups: tuple[int, ...] | None = None  # of a Parquet file, where it is shared out
 
     @property
     def extension(self) -> str:
         """Without any that stands for compression."""
         name = Path(self.path.lower())
-        return (name.with_suffix("") if name.suffix in (*_COMPRESSIONS, ".xz", ".zip") else name).suffix[1:]
+        return (name.with_suffix("") if self.is_compressed else name).suffix[1:]
+
+    @property
+    def is_compressed(self) -> bool:
+        return Path(self.path.lower()).suffix in (*_COMPRESSIONS, ".xz", ".zip")
 
     def stream(self, encoding: str) -> pa.NativeFile:
         """The file's text, as UTF-8."""
@@ -52,7 +59,11 @@ class File:
             if len(members) != 1:
                 raise WhydriftError(f"{self.name} holds {len(members)} files. Zip each alone, or unpack it.")
             return pa.PythonFile(archive.open(members[0]), "r")
-        stream = self.filesystem.open_input_stream(self.path, compression=_COMPRESSIONS.get(suffix))
+        compression = _COMPRESSIONS.get(suffix)
+        if not self.extension and not self.is_compressed:  # as Firehose writes
+            with self.filesystem.open_input_file(self.path) as file:
+                compression = "gzip" if file.read(2) == b"\x1f\x8b" else None
+        stream = self.filesystem.open_input_stream(self.path, compression=compression)
         return pa.PythonFile(lzma.LZMAFile(stream), "r") if suffix == ".xz" else stream
 
     @property
@@ -68,8 +79,13 @@ def locate(source: Source, days: DayRange | None) -> list[File]:
     start = filesystem.get_file_info(root)
     if start.type == fs.FileType.NotFound:
         raise absent(source)
+    refuse_part_of_a_table(filesystem, root)
+    if start.type == fs.FileType.Directory and (found := format_of(filesystem, root)):
+        if parts or found == "Hudi":
+            raise not_plain_files(found)
+        return [File(filesystem, root, str(source), None, False, table_format=found)]
     return [
-        File(filesystem, info.path, info.path[len(root) + 1 :] or info.base_name, day, in_folder)
+        File(filesystem, info.path, info.path[len(root) + 1 :] or info.base_name, day, in_folder, info.size)
         for info, day, in_folder in _walk(filesystem, start, parts, days, None)
     ]
 
@@ -111,12 +127,11 @@ def _walk(
         yield from _walk(filesystem, here, rest, days, day)
         if not rest:
             return
-    for child in sorted(filesystem.get_file_info(fs.FileSelector(here.path)), key=lambda info: info.path):
+    children = sorted(filesystem.get_file_info(fs.FileSelector(here.path)), key=lambda info: info.path)
+    for found_format in filter(None, (format_marked_by(filesystem, child) for child in children)):
+        raise not_plain_files(found_format)
+    for child in children:
         name = child.base_name
-        if name == "_delta_log":
-            raise WhydriftError(
-                "The path holds a Delta table, whose folder also keeps replaced rows. Read it as a `spark_table`."
-            )
         if name.startswith(_HIDDEN) and "=" not in name and not part.startswith(_HIDDEN):
             continue
         if part == "**":

@@ -29,7 +29,7 @@ def day_numbers(times: pa.Array) -> np.ndarray:
 
 def last_delivery(monitor: Monitor, labels: Reader) -> date:
     name = monitor.labels.timestamp or ""
-    clock = Clock(name, monitor.timezone, monitor.timestamp_format)
+    clock = Clock.of(monitor, name)
     tables = (batch.table for batch in labels.read(ReadRequest((name,))) if name in batch.table.column_names)
     latest = (pc.max(clock.read(whole(table[name]))).as_py() for table in tables)
     return max((time.date() for time in latest if time), default=LONG_AGO)

@@ -1,94 +1,75 @@
-"""Read a PostgreSQL query through COPY, so that its values reach Arrow without becoming Python objects."""
+"""Read a PostgreSQL query through ADBC, so that its values reach Arrow without becoming Python objects."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.csv as csv
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from whydrift.errors import WhydriftError
 
 _OLDEST_SERVER = (13,)  # the first with trim_scale
-_TYPES = {
-    "bool": pa.bool_(),
-    "date": pa.date32(),
-    "timestamp": pa.timestamp("us"),
-    "timestamptz": pa.timestamp("us"),
-    **dict.fromkeys(("int2", "int4", "int8"), pa.int64()),
-    **dict.fromkeys(("float4", "float8"), pa.float64()),
-    **dict.fromkeys(("text", "varchar", "bpchar", "uuid", "numeric"), pa.string()),
-}
-_LINES = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)  # an empty line is one null
+_NATIVE = ("bool", "int2", "int4", "int8", "float8", "text", "varchar", "bpchar")
+_NATIVE_ITEMS = (*_NATIVE, "float4")
 
 
-@dataclass(frozen=True)
-class Copy:
-    connection: sa.Connection
-    types: dict[str, str]  # PostgreSQL's name for the type of each wanted column
+def is_postgres(connection: sa.Connection) -> bool:
+    """Redshift and the like use the same driver, and give an older version."""
+    dialect = connection.dialect
+    version = dialect.server_version_info or ()
+    return (dialect.name, dialect.driver) == ("postgresql", "psycopg") and version >= _OLDEST_SERVER
 
-    @classmethod
-    def of(cls, connection: sa.Connection, type_codes: Mapping[str, Any]) -> "Copy | None":
-        """None for another database, and for a type such as JSON, whose text is not that of its Python value."""
-        dialect = connection.dialect
-        if (dialect.name, dialect.driver) != ("postgresql", "psycopg"):
-            return None
-        known = connection.connection.adapters.types
-        types = {name: _name(known.get(code), code) for name, code in type_codes.items()}
-        fits = types and set(types.values()) <= _TYPES.keys() and (dialect.server_version_info or ()) >= _OLDEST_SERVER
-        return cls(connection, types) if fits else None
 
-    def tables(self, query: sa.Select, rows_at_once: int) -> Iterator[pa.Table]:
-        """`query` selects the wanted columns, in their order."""
-        from psycopg import ClientCursor
+def read_postgres(
+    connection: sa.Connection, query: sa.Select, type_codes: Sequence[Any]
+) -> Generator[pa.Table, None, None]:
+    """`type_codes` are those of the query's columns."""
+    from psycopg import ClientCursor
+    from psycopg.conninfo import make_conninfo
 
-        connection, kinds = self.connection, list(self.types.values())
-        compiled = query.with_only_columns(*map(_plainly, query.selected_columns, kinds)).compile(connection)
-        connection.exec_driver_sql("SET LOCAL DateStyle TO ISO")
-        with ClientCursor(connection.connection.driver_connection) as cursor:  # type: ignore[arg-type]
-            # COPY takes no parameters, so the driver quotes the days into it.
-            select = cursor.mogrify(str(compiled), compiled.params)
-            with cursor.copy(f"COPY ({select}) TO STDOUT (FORMAT csv, ENCODING 'UTF8')") as copy:
-                lines = iter(copy)
-                while some := list(islice(lines, rows_at_once)):
-                    yield self._parsed(some)
+    try:
+        from adbc_driver_postgresql import dbapi as adbc
+    except ImportError:
+        raise WhydriftError("A PostgreSQL source needs the ADBC driver. Install whydrift[postgres].") from None
 
-    def _parsed(self, lines: list[Any]) -> pa.Table:
-        text = b"".join([b"\n", *lines])  # a line to skip, or Arrow would take a first value's BOM for the file's
-        reading = csv.ReadOptions(use_threads=False, block_size=len(text), skip_rows=1, column_names=list(self.types))
-        values = csv.ConvertOptions(
-            column_types={name: _TYPES[kind] for name, kind in self.types.items()},
-            null_values=[""],
-            true_values=["t"],
-            false_values=["f"],
-            strings_can_be_null=True,
-            quoted_strings_can_be_null=False,
-        )
-        try:
-            table = csv.read_csv(pa.BufferReader(text), reading, _LINES, values)
-        except pa.ArrowInvalid:  # every value of the other types can be read
-            dated = [name for name, kind in self.types.items() if pa.types.is_temporal(_TYPES[kind])]
-            raise WhydriftError(
-                f"One of the columns {dated} holds infinity, or a year before 1 or after 9999. "
-                "Give a `query` that leaves such values out, or makes them null."
-            ) from None
-        for position, (name, kind) in enumerate(self.types.items()):
-            if kind == "timestamptz":
-                table = table.set_column(position, name, table[name].cast(pa.timestamp("us", "UTC")))
-        return table
+    driver: Any = connection.connection.driver_connection
+    types = [_name(driver.adapters.types.get(code), code) for code in type_codes]
+    columns = [_readable(column, kind) for column, kind in zip(query.selected_columns, types, strict=True)]
+    compiled = query.with_only_columns(*columns).compile(connection)
+    with ClientCursor(driver) as quoting:  # ADBC streams through COPY, which takes no parameters
+        select = quoting.mogrify(str(compiled), compiled.params)
+    address = make_conninfo(driver.info.dsn, password=driver.info.password, client_encoding="UTF8")
+    connection.rollback()  # which frees its place in a pool such as PgBouncer's
+    try:
+        with adbc.connect(address) as server, server.cursor() as cursor:
+            cursor.execute("SET TRANSACTION READ ONLY")
+            cursor.execute(select)
+            try:
+                yield from (pa.Table.from_batches([batch]) for batch in cursor.fetch_record_batch())
+            except GeneratorExit:
+                cursor.adbc_cancel()  # or closing would wait for the last row
+                raise
+    except (adbc.Error, OSError, pa.ArrowException) as error:
+        raise sa.exc.SQLAlchemyError(str(error)) from None
 
 
 def _name(info: Any, code: int) -> str:
-    """The driver gives a type that it does not know, such as an enum, as text."""
-    if info is None:
-        return "text"
-    return info.name if code == info.oid else f"{info.name}[]"
+    return "" if info is None else info.name if code == info.oid else f"{info.name}[]"
 
 
-def _plainly(column: sa.ColumnElement[Any], kind: str) -> sa.ColumnElement[Any]:
-    """An instant in UTC, whatever the session's zone, and 5.00 as 5."""
-    if kind == "timestamptz":
-        return sa.func.timezone("UTC", column)
-    return sa.func.trim_scale(column) if kind == "numeric" else column
+def _readable(column: sa.ColumnElement[Any], kind: str) -> sa.ColumnElement[Any]:
+    """ADBC gives other types as their inner bytes, and an infinite date as one that has overflowed."""
+    if kind in _NATIVE or kind in (f"{item}[]" for item in _NATIVE_ITEMS):
+        return column
+    if kind in ("date", "timestamp", "timestamptz"):
+        return sa.case((sa.func.isfinite(column), column))
+    if kind == "numeric[]":
+        return column.cast(ARRAY(sa.Double))
+    if kind == "interval":
+        return sa.extract("epoch", column).cast(sa.Double) / 86_400  # a duration is read as days
+    if kind == "float4":
+        return column.cast(sa.Text).cast(sa.Double)  # 0.1, and not 0.10000000149
+    if kind in ("numeric", "uuid", "json", "jsonb"):
+        return (sa.func.trim_scale(column) if kind == "numeric" else column).cast(sa.Text)  # 5.00 as 5
+    return sa.func.to_json(column).op("#>>")(sa.literal_column("'{}'"))  # text, or JSON for a composite

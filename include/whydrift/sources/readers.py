@@ -5,12 +5,15 @@ import pyarrow as pa
 from whydrift.monitor import Source
 from whydrift.sources.batches import Reader, ReadRequest, first_rows
 from whydrift.sources.files import FileReader
+from whydrift.sources.lakehouse import IcebergCatalogReader
 from whydrift.sources.values import stack
 
 
 def reader_for(source: Source, may_be_empty: bool = False) -> Reader:
     if source.path:
         return FileReader(source, may_be_empty=may_be_empty)
+    if source.iceberg_table:
+        return IcebergCatalogReader(source)
     if source.spark_table:
         from whydrift.sources.spark import SparkTableReader  # PySpark is an extra
 

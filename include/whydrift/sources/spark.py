@@ -7,14 +7,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
 
 import pyarrow as pa
 
 from whydrift.base.cores import threads
-from whydrift.base.days import ONE_DAY
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.sources.batches import Batch, ReadRequest, Window, blank_table
+from whydrift.sources.batches import Batch, ReadRequest, TimeForm, Window, blank_table
 from whydrift.sources.nesting import needed, unnesting
 
 try:
@@ -26,6 +28,12 @@ except ImportError:
 
 # With any of these, the user's own Spark settings hold. spark-submit sets the last.
 _SET_UP_BY = ("SPARK_HOME", "SPARK_CONF_DIR", "SPARK_REMOTE", "PYSPARK_SUBMIT_ARGS", "PYSPARK_GATEWAY_PORT")
+_FORMS: dict[str, TimeForm] = {
+    "timestamp": "instant",
+    "timestamp_ntz": "wall clock",
+    "date": "date",
+    "bigint": "number",
+}
 _PRIVATE = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -100,12 +108,11 @@ class SparkTableReader:
 
 
 def _within(time: Column, kind: str, window: Window) -> Column:
-    if kind == "timestamp":
-        start, end = window.days.instants(window.clock.timezone)
-        return (time >= f.lit(start)) & (time < f.lit(end))
-    if kind in ("timestamp_ntz", "date"):
-        return (time >= f.lit(window.days.start).cast(kind)) & (time < f.lit(window.days.end + ONE_DAY).cast(kind))
-    return f.lit(True)
+    def bound(value: Any) -> Column:
+        return f.lit(str(value)).cast(kind) if kind == "timestamp_ntz" else f.lit(value)
+
+    ranges = [(time >= bound(least)) & (time < bound(past)) for least, past in window.ranges(_FORMS.get(kind))]
+    return reduce(or_, ranges) if ranges else f.lit(True)
 
 
 def _as_bytes(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

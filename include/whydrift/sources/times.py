@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.errors import WhydriftError
+from whydrift.monitor import Monitor
 from whydrift.sources.values import Typed, matches, only, to_numbers, to_text
 
 WALL_CLOCK = pa.timestamp("us")
@@ -35,10 +36,17 @@ class Clock:
     timezone: str
     format: str | None = None
     day_first: bool | None = None  # for dates such as 01/09/2018
+    stored_zone: str | None = None  # of times that are stored without one, if it is not `timezone`
+
+    @classmethod
+    def of(cls, monitor: Monitor, column: str) -> "Clock":
+        return cls(column, monitor.timezone, monitor.timestamp_format, stored_zone=monitor.timestamp_timezone)
 
     def read(self, stored: pa.Array) -> pa.Array:
         """Times with no zone. Those that cannot be read are null."""
         kind = stored.type
+        if pa.types.is_timestamp(kind) and not kind.tz and self.stored_zone:
+            return self.read(pc.assume_timezone(stored, self.stored_zone, ambiguous="earliest", nonexistent="latest"))
         if pa.types.is_timestamp(kind) and kind.tz:
             instants = stored.cast(pa.timestamp("us", self.timezone), safe=False)
             return instants.cast(WALL_CLOCK) if self.timezone == "UTC" else pc.local_timestamp(instants)
@@ -68,7 +76,9 @@ class Clock:
             dated &= ~date_orders(text)[2]
         if not dated.any():
             return typed
-        clock = replace(self, timezone="UTC", format=None, day_first=order[1] == "d" if order else None)
+        clock = replace(
+            self, timezone="UTC", stored_zone=None, format=None, day_first=order[1] == "d" if order else None
+        )
         days = to_numbers(clock._from_text(only(text, dated)).take(encoded.indices)).values.to_numpy()
         return Typed(pa.array(np.where(typed.unreadable, days, typed.values)), typed.unreadable & np.isnan(days))
 
@@ -79,9 +89,11 @@ class Clock:
         to_microseconds = np.select(fits, [1e6 / ticks for ticks in TICKS_A_SECOND], np.nan)
         times = self.read(_ticks(numbers * to_microseconds, ~np.isnan(to_microseconds)).cast(_INSTANT))
         if (serial := (numbers >= 20_000) & (numbers < 80_000)).any():
-            times = pc.coalesce(times, _ticks(np.round((numbers - 25_569) * 86_400) * 1e6, serial).cast(WALL_CLOCK))
+            written = _ticks(np.round((numbers - 25_569) * 86_400) * 1e6, serial).cast(WALL_CLOCK)
+            times = pc.coalesce(times, self.read(written))
         if (compact := (numbers >= 19000101) & (numbers < 3e7)).any():
-            times = pc.coalesce(times, self._parse(to_text(pa.array(numbers)), compact, format="%Y%m%d"))
+            dates = replace(self, stored_zone=None)._parse(to_text(pa.array(numbers)), compact, format="%Y%m%d")
+            times = pc.coalesce(times, dates)
         return times
 
     def _from_text(self, text: pa.Array) -> pa.Array:
