@@ -49,7 +49,7 @@ def test_one_failing_monitor_does_not_stop_the_others(whydrift, tmp_path, monkey
     assert [verdict["model"] for verdict in json.loads(result.stdout)] == ["d_good"]
     assert {row["model"] for row in contents()["days"]} == {"d_good"}
     errors = result.stderr.split("Error: ", 1)[1].split("\nError: ")
-    expected = ["absent.yaml", "a_wrong.yaml", "absent.parquet", "Unexpected ZeroDivisionError", "both have the name"]
+    expected = ["absent.yaml", "a_wrong.yaml", "both have the name", "absent.parquet", "Unexpected ZeroDivisionError"]
     assert all(words in error for words, error in zip(expected, errors, strict=True))
     assert "Traceback" not in result.stderr
     assert "hunter2" not in result.stderr
