@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from whydrift.errors import WhydriftError, redact
+from whydrift.errors import SettingsError, redact
 from whydrift.monitor.section import Section, listed
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -106,7 +106,7 @@ def expand(text: str) -> str:
 
     def value(match: re.Match[str]) -> str:
         if not (found := os.environ.get(match[1])):
-            raise WhydriftError(f"The monitor file uses ${{{match[1]}}}, which is not set. Export {match[1]}.")
+            raise SettingsError(f"The monitor file uses ${{{match[1]}}}, which is not set. Export {match[1]}.")
         return found
 
     return _VARIABLE.sub(value, text)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from whydrift.errors import WhydriftError
+from whydrift.errors import SettingsError, WhydriftError
 from whydrift.monitor.source import Source, expand
 
 
@@ -30,7 +30,7 @@ def _url_engine(source: Source) -> sa.Engine:
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
-        raise WhydriftError(
+        raise SettingsError(
             "The source's url is not a database URL. Write it as postgresql://user:password@host:5432/database."
         ) from None
     if url.drivername in ("postgres", "postgresql"):  # the driver that whydrift[postgres] installs
@@ -44,12 +44,12 @@ def _url_engine(source: Source) -> sa.Engine:
     if in_file:
         file = source.folder / (url.database or "")
         if not file.is_file():  # the driver would create it
-            raise WhydriftError(f"Cannot read {source}: there is no such file. Correct the url.")
+            raise SettingsError(f"Cannot read {source}: there is no such file. Correct the url.")
         url = url.set(database=str(file))
     try:
         return sa.create_engine(url, connect_args=options)
     except (ImportError, ValueError, sa.exc.ArgumentError) as error:
-        raise WhydriftError(
+        raise SettingsError(
             f"Cannot open {source}: {source.cause(error)}. Check the url, and install the database's driver; "
             "PostgreSQL's comes with whydrift[postgres]."
         ) from None
@@ -60,7 +60,7 @@ def _airflow_engine(connection: str) -> sa.Engine:
         from airflow.sdk import BaseHook
         from airflow.sdk.exceptions import AirflowException
     except ImportError:
-        raise WhydriftError(
+        raise SettingsError(
             f"The source uses the Airflow connection {connection}. Install whydrift[airflow], or give a url instead."
         ) from None
     try:

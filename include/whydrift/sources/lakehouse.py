@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pyarrow as pa
 
-from whydrift.errors import WhydriftError
+from whydrift.errors import SettingsError, WhydriftError
 from whydrift.monitor.source import Source, expand
 from whydrift.sources.batches import Batch, ReadRequest, TimeForm, in_batches, pick
 from whydrift.sources.locating import File
@@ -44,7 +44,7 @@ def read_iceberg(folder: File, source: Source, request: ReadRequest) -> Iterator
     versions = iceberg_versions(folder.filesystem, f"{folder.path}/metadata")
     numbers = [number for number, _ in versions]
     if numbers.count(numbers[-1]) > 1 or numbers.count(0) > 1:  # a commit that failed, or a table that was made again
-        raise WhydriftError(f"Only its catalog can tell which version of {source} is live. Read it as `iceberg_table`.")
+        raise SettingsError(f"Only its catalog can tell which version of {source} is live. Read it as `iceberg_table`.")
     with _explained(source, "iceberg"):
         from pyiceberg.table import StaticTable
 
@@ -126,7 +126,7 @@ def _explained(source: Source, extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError:
-        raise WhydriftError(
+        raise SettingsError(
             f"Reading {source} needs the library for {extra.title()}. Install whydrift[{extra}]."
         ) from None
     except WhydriftError:

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from whydrift.base.days import DayRange
-from whydrift.errors import WhydriftError
+from whydrift.errors import SettingsError, WhydriftError
 from whydrift.monitor.source import Source, expand
 from whydrift.sources.table_formats import format_marked_by, format_of, not_plain_files, refuse_part_of_a_table
 
@@ -93,7 +93,7 @@ def locate(source: Source, days: DayRange | None) -> list[File]:
 def absent(source: Source) -> WhydriftError:
     relative = not re.match(r"[/~$]|\w+://", source.path or "")
     where = f" in {source.folder.absolute()}" if relative else ""
-    return WhydriftError(f"No data file is found at {source}{where}. Correct the path, or put the data there.")
+    return SettingsError(f"No data file is found at {source}{where}. Correct the path, or put the data there.")
 
 
 def _split(source: Source) -> tuple[fs.FileSystem, str, list[str]]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.base.rows import whole
-from whydrift.errors import WhydriftError
+from whydrift.errors import SettingsError
 from whydrift.sources.batches import Batch, ReadRequest, blank_table
 from whydrift.sources.json_text import from_json, parse_cells
 from whydrift.sources.payloads import payload_columns, unpack
@@ -31,7 +31,7 @@ def needed(request: ReadRequest, stored: Sequence[str]) -> dict[str, str]:
     found = request.match(stored)
     paths = {name: _splits(name) for name in request.names or () if name not in found}
     if deep := [path for path, splits in paths.items() if len(splits) >= DEEPEST]:
-        raise WhydriftError(f"The path `{deep[0][:80]}` has over {DEEPEST} steps. Log the value nearer the top.")
+        raise SettingsError(f"The path `{deep[0][:80]}` has over {DEEPEST} steps. Log the value nearer the top.")
     heads = [head for splits in paths.values() for head, _ in splits]
     around = ReadRequest((*heads, *payload_columns(stored))).match(stored)
     return around | found

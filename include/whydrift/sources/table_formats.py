@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from pyarrow import fs
 
-from whydrift.errors import WhydriftError
+from whydrift.errors import SettingsError, WhydriftError
 
 MARKS = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata": "Iceberg"}  # a folder that each kind of table holds
 _ICEBERG_METADATA = re.compile(r"v?(\d+)\b.*\.metadata\.json(\.gz)?")
@@ -41,8 +41,5 @@ def not_plain_files(table_format: str) -> WhydriftError:
     fix = "Set `path` to the table's own folder, with no pattern"
     if table_format == "Hudi":
         fix = "Read it as a `spark_table`, or through a SQL engine such as Trino"
-    return WhydriftError(f"The path takes in files of {_a(table_format)} table, which also keeps replaced rows. {fix}.")
-
-
-def _a(name: str) -> str:
-    return f"an {name}" if name[0] in "AEIOU" else f"a {name}"
+    table = f"{'an' if table_format == 'Iceberg' else 'a'} {table_format} table"
+    return SettingsError(f"The path takes in files of {table}, which also keeps replaced rows. {fix}.")
