@@ -6,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import threading
 import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -33,10 +34,10 @@ class Postgres:
             connection.execute(statement)
 
     @contextmanager
-    def database(self):
+    def database(self, encoding="UTF8"):
         """The URL of a new, empty database."""
         name = f"test_{uuid.uuid4().hex}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0")
         yield self.url(name)
         self.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
 
@@ -87,6 +88,28 @@ def running_mariadb():
                         break
                     time.sleep(0.05)
                 yield f"mysql+pymysql://root@127.0.0.1:{port}/logs"
+            finally:
+                server.kill()
+
+
+@contextmanager
+def running_pgbouncer(postgres):
+    """In transaction mode, with one connection to the server for all clients. Yields its port."""
+    if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
+        pytest.skip("PgBouncer is not installed")
+    with tempfile.NamedTemporaryFile("w", suffix=".ini") as settings:
+        settings.write(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {(port := free_port())}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        settings.flush()
+        as_owner = ["--user", "postgres"] if os.geteuid() == 0 else []
+        with subprocess.Popen([program, *as_owner, settings.name], stderr=subprocess.PIPE, text=True) as server:
+            try:
+                assert any("process up" in line for line in server.stderr)
+                threading.Thread(target=server.stderr.read, daemon=True).start()
+                yield port
             finally:
                 server.kill()
 

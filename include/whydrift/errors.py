@@ -2,7 +2,7 @@
 
 import re
 
-_URL_PASSWORD = re.compile(r"(://[^/\s:]*:)\S*@")
+_URL_PASSWORD = re.compile(r"(://?[^/\s:]*:)\S*@")  # a URL that was taken for a path has lost a slash
 _SECRET_PARAMETER = re.compile(
     r"\b(\w*(?:password|passwd|pwd|secret|token|signature|sig|_key|apikey)=)[^&;\s'\"]+", re.I
 )

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Engine, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError
@@ -17,11 +18,15 @@ _CONNECT_SECONDS = 15
 
 def engine_for(given: str | None) -> Engine:
     url = _parse((given or os.environ.get("WHYDRIFT_WAREHOUSE") or DEFAULT_URL).strip())
+    options: dict[str, Any]
     if url.get_backend_name() == "sqlite":
         url, options = _on_disk(url), {"timeout": _SQLITE_WAIT_SECONDS}
     elif url.get_backend_name() in ("postgres", "postgresql"):
         url = url.set(drivername=f"postgresql+{url.drivername.partition('+')[2] or 'psycopg'}")
         options = {} if "connect_timeout" in url.query else {"connect_timeout": _CONNECT_SECONDS}
+        options["client_encoding"] = "utf8"  # or a SQL_ASCII database would answer in bytes
+        if url.get_driver_name() == "psycopg":
+            options["prepare_threshold"] = None  # behind a pooler, a prepared statement outlives its client
     else:
         raise WhydriftError(f"The warehouse must be SQLite or PostgreSQL, not {url.get_backend_name()}. {_FORMS}")
     try:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +25,7 @@ _FIXES = {
     "SQLITE_CORRUPT": "Restore it from a backup, or move it away and backfill.",
     "SQLITE_BUSY": "Another program holds it. Close that program, and run again.",
     "53100": _FREE_SPACE,
+    "22P05": schema.NEEDS_UTF8,
     "42501": "Grant this user the right to create and write tables there.",
 }
 
@@ -92,6 +93,10 @@ def open_warehouse(url: str | None = None, *, create: bool = True) -> Warehouse:
             f"There is no warehouse at {warehouse} yet. Fill it with `whydrift run` or `whydrift backfill`, "
             "or set WHYDRIFT_WAREHOUSE to the one that you use."
         )
+    if revision is None and warehouse.is_sqlite:
+        # It will hold samples of rows. SQLite gives its journal the same mode, and explains a file that it cannot make.
+        with suppress(OSError):
+            Path(warehouse.engine.url.database or "").touch(0o600, exist_ok=False)
     if revision != schema.latest_revision():
         with warehouse.writing(_NO_MODEL) as connection:
             schema.bring_up_to_date(connection)

@@ -8,6 +8,7 @@ from whydrift.errors import WhydriftError
 from whydrift.warehouse.tables import metadata
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+NEEDS_UTF8 = "Use a database in UTF8: CREATE DATABASE whydrift ENCODING 'UTF8' TEMPLATE template0."
 # Alembic's table, under a name of our own, since other programs in the database may use Alembic too.
 version_table = Table("whydrift_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
@@ -47,6 +48,10 @@ def bring_up_to_date(connection: Connection) -> None:
 
 
 def _create(connection: Connection) -> None:
+    if connection.dialect.name == "postgresql":
+        encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+        if encoding not in ("UTF8", "SQL_ASCII"):  # the second keeps any bytes
+            raise WhydriftError(f"The warehouse's encoding is {encoding}, which cannot hold all text. {NEEDS_UTF8}")
     if taken := sorted(metadata.tables.keys() & set(inspect(connection).get_table_names())):
         raise WhydriftError(
             f"The database already has tables that whydrift did not create and needs the names of: {', '.join(taken)}. "
