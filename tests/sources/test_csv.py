@@ -1,15 +1,16 @@
 import subprocess
 import sys
+from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from tests.sources.logs import january, read, values
+from tests.sources.logs import drain, january, monitor_of, read, values
 from whydrift.base.rows import CATEGORICAL, NUMERIC, STAMP
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.sources import csv, read_table
+from whydrift.sources import csv, open_log, read_table
 
 COLUMNS = {"net pay": NUMERIC, "city": CATEGORICAL}
 HEADER = "ts,net pay,city\n"
@@ -165,3 +166,29 @@ def test_a_cell_of_megabytes_is_read_up_to_a_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(csv, "LONGEST_ROW", 2**21)
     with pytest.raises(WhydriftError, match="a row of over 2 MiB"):
         read_table(Source(path=str(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("log.csv", "utf-8-sig"), ("log.csv", "utf-16"), ("log.csv.gz", "utf-8")]
+)
+def test_a_later_read_parses_only_the_blocks_of_its_days(tmp_path, monkeypatch, name, encoding):
+    monkeypatch.setattr(csv, "_BLOCK_BYTES", 500)
+    monkeypatch.setattr(csv, "_HEAD_BYTES", 100)
+    frame = pd.DataFrame({"ts": pd.date_range("2024-01-01", periods=480, freq="h"), "x": range(480), "y": 'é "a"\nb'})
+    frame.loc[400, "ts"] = None
+
+    def read_day(day):
+        feed = open_log(
+            monitor_of({"path": str(path), "encoding": encoding}), {"x": NUMERIC, "y": CATEGORICAL}, january(day)
+        )
+        return sum(len(batch.table) for batch in feed.reader.read(feed.decode.request)), drain(feed)
+
+    path = tmp_path / name
+    for first in (0, 1000):  # the second time, the file has changed
+        frame["x"] = range(first, first + 480)
+        frame.to_csv(path, index=False, encoding=encoding, doublequote=False, escapechar="\\")
+        assert read_day(1)[0] == 480
+        parsed, days = read_day(10)
+        assert parsed < 100 and days[None].problems[0].count == 1
+        assert values(days[date(2024, 1, 10)], "x") == list(range(first + 216, first + 240))
+        assert set(values(days[date(2024, 1, 10)], "y")) == {'é "a"\nb'}

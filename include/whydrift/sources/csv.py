@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -14,6 +15,7 @@ from whydrift.base.rows import whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
 from whydrift.sources.batches import LONGEST_ROW, ReadRequest, arrow_input, blank_table
+from whydrift.sources.block_index import Block, days_of, recall, remember
 from whydrift.sources.layout import SEPARATORS, Layout, find_layout, is_filler
 from whydrift.sources.locating import File
 from whydrift.sources.nesting import needed
@@ -29,34 +31,64 @@ _THOUSANDS_POINTS = r"^[-+−(\p{Sc} ]*[1-9]\d{0,2}(\.\d{3})+[ \x{a0}]*[%)\p{Sc}
 
 
 def read_csv(file: File, source: Source, request: ReadRequest) -> Iterator[pa.Table]:
+    window = request.window
+    key = (file.path, file.size, file.modified, source, window and window.clock)
+    known = recall(key)
+    if known and window and not (known := [block for block in known if block.may_hold(window.days)]):
+        return
     with file.stream(source.encoding) as stream:
-        start = stream.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
-        head = b"".join(Quoting(source.separator or SEPARATORS, source.escape).whole_rows(start, True))
-        if not (
-            layout := find_layout(codecs.getincrementaldecoder("utf-8")().decode(head), file.name, source, request)
-        ):
+        start = stream.read(_HEAD_BYTES)
+        if not (layout := _layout(start, file, source, request)):
             return
         positions = {name: layout.header.index(stored) for name, stored in needed(request, layout.header).items()}
         body = re.sub(rb"\A(?:[^\r\n]*+(?:\r\n?|\n|\Z)){%d}" % layout.header_line, b"", start, count=1)
-        rows = layout.header_line
-        for block in _blocks(body, stream, Quoting(layout.separator, source.escape), file):
-            cells = _parse(block, layout, list(positions.values()), file, rows)
+        rows, index = layout.header_line, []
+        blocks = _blocks(body, len(start), stream, Quoting(layout.separator, source.escape), file)
+        for block, text in _blocks_again(known, file, source, layout) if known else blocks:
+            cells = _parse(text, layout, list(positions.values()), file, rows)
             rows += len(cells)
-            cells = _without_empty_rows(cells) if len(layout.header) > 1 else cells
+            if not len(cells := _without_empty_rows(cells) if len(layout.header) > 1 else cells):
+                continue
             columns = {name: whole(cells[str(at)]) for name, at in positions.items()}
-            for name in columns.keys() - request.verbatim if len(cells) else ():
+            for name in columns.keys() - request.verbatim:
                 columns[name] = _tidy(columns[name], layout, name in request.categorical)
-            if len(cells):
-                yield pa.table(columns) if columns else blank_table(len(cells))
+            if window and not known and len(start) == _HEAD_BYTES:
+                index.append(replace(block, days=days_of(columns.get(window.clock.column), window.clock)))
+            yield pa.table(columns) if columns else blank_table(len(cells))
+    if index:
+        remember(key, index)
 
 
-def _blocks(rest: bytes, stream: pa.NativeFile, quoting: Quoting, file: File) -> Iterator[bytes]:
+def _layout(start: bytes, file: File, source: Source, request: ReadRequest) -> Layout | None:
+    quoting = Quoting(source.separator or SEPARATORS, source.escape)
+    head = b"".join(quoting.whole_rows(start.removeprefix(codecs.BOM_UTF8), is_all=True))
+    return find_layout(codecs.getincrementaldecoder("utf-8")().decode(head), file.name, source, request)
+
+
+def _blocks_again(blocks: list[Block], file: File, source: Source, layout: Layout) -> Iterator[tuple[Block, bytes]]:
+    with file.stream(source.encoding) as stream:
+        position = 0
+        for block in blocks:
+            if stream.seekable():
+                position = stream.seek(block.start)
+            while position < block.start and (passed := stream.read(min(block.start - position, _BLOCK_BYTES))):
+                position += len(passed)
+            text, position = stream.read(block.end - block.start), block.end
+            if block.escape == "\\":
+                text, _ = Quoting(layout.separator, block.escape).whole_rows(text, is_all=True)
+            yield block, text
+
+
+def _blocks(
+    rest: bytes, position: int, stream: pa.NativeFile, quoting: Quoting, file: File
+) -> Iterator[tuple[Block, bytes]]:
     """Whole rows at a time. Arrow's own stream cannot take a row that is longer than its block."""
     while len(rest) <= LONGEST_ROW:
-        more = stream.read(_BLOCK_BYTES)
-        block, rest = quoting.whole_rows(rest + more, is_all=not more)
-        if block and not block.isspace():
-            yield block
+        start, more = position - len(rest), stream.read(_BLOCK_BYTES)
+        text, rest = quoting.whole_rows(rest + more, is_all=not more)
+        position += len(more)
+        if text and not text.isspace():
+            yield Block(start, position - len(rest), quoting.escape), text
         if not more:
             break
     if rest:

@@ -34,6 +34,7 @@ class File:
     day: date | None
     in_folder: bool  # found by listing a folder, so it may be something other than data
     size: int | None = None
+    modified: int | None = None
     table_format: str | None = None  # where it is no file, but the folder of a Delta or an Iceberg table
     row_groups: tuple[int, ...] | None = None  # of a Parquet file, where it is shared out
 
@@ -63,6 +64,8 @@ class File:
         if not self.extension and not self.is_compressed:  # as Firehose writes
             with self.filesystem.open_input_file(self.path) as file:
                 compression = "gzip" if file.read(2) == b"\x1f\x8b" else None
+        if not compression and suffix != ".xz":
+            return self.filesystem.open_input_file(self.path)  # which can seek
         stream = self.filesystem.open_input_stream(self.path, compression=compression)
         return pa.PythonFile(lzma.LZMAFile(stream), "r") if suffix == ".xz" else stream
 
@@ -85,7 +88,15 @@ def locate(source: Source, days: DayRange | None) -> list[File]:
             raise not_plain_files(found)
         return [File(filesystem, root, str(source), None, False, table_format=found)]
     return [
-        File(filesystem, info.path, info.path[len(root) + 1 :] or info.base_name, day, in_folder, info.size)
+        File(
+            filesystem,
+            info.path,
+            info.path[len(root) + 1 :] or info.base_name,
+            day,
+            in_folder,
+            info.size,
+            info.mtime_ns,
+        )
         for info, day, in_folder in _walk(filesystem, start, parts, days, None)
     ]
 

@@ -4,6 +4,7 @@ import re
 
 # What a cell holds between its quotes, by the character that escapes a quote. Spark writes the second.
 _INSIDE = {'"': rb'[^"]*+(?:""[^"]*+)*+', "\\": rb'[^"\\]*+(?:\\.[^"\\]*+)*+'}
+_NEAR = 2**16  # bytes
 
 
 class Quoting:
@@ -20,6 +21,7 @@ class Quoting:
             return {mark: re.compile(text % (cell, ending, edge), re.S) for mark, cell in cells.items()}
 
         self._closed, self._sound = patterns(b""), patterns(rb"(?= *+(?![^%b]))" % edge)
+        self._cell_end = re.compile(rb'[^"\\%b]"(?=[%b])' % (edge, edge))  # whatever came before, no cell is open here
         self._escaped_cell = re.compile(cells["\\"], re.S)
 
     def whole_rows(self, text: bytes, is_all: bool) -> tuple[bytes, bytes]:
@@ -29,14 +31,20 @@ class Quoting:
             return text[:end], text[end:]
         if not self.escape and b'\\"' in text:
             doubled, escaped = (_reach(pattern, text, end) for pattern in self._sound.values())
-            self.escape = "\\" if escaped > doubled else None
-        while (opened := _reach(self._closed[self.escape or '"'], text, end)) < end:
+            is_broken = is_all or doubled < self._open_quote(text, end)  # and not merely cut by the end of the block
+            self.escape = "\\" if is_broken and escaped > doubled else None
+        while (opened := self._open_quote(text, end)) < end:
             end = _line_start(text, opened)
         return self._escaped_cell.sub(_doubled, text[:end]) if self.escape == "\\" else text[:end], text[end:]
 
+    def _open_quote(self, text: bytes, end: int) -> int:
+        """Where the cell starts that is still open at `end`, or else `end`."""
+        near = self._cell_end.search(text, max(end - _NEAR, 0), end)
+        return _reach(self._closed[self.escape or '"'], text, end, near.end() if near else 0)
 
-def _reach(pattern: re.Pattern[bytes], text: bytes, end: int) -> int:
-    return found.end() if (found := pattern.match(text, 0, end)) else 0
+
+def _reach(pattern: re.Pattern[bytes], text: bytes, end: int, start: int = 0) -> int:
+    return found.end() if (found := pattern.match(text, start, end)) else start
 
 
 def _line_start(text: bytes, position: int) -> int:
