@@ -39,7 +39,8 @@ class IdSample:
             features = [name for name in monitor.feature_names if name != version and name in table.column_names]
             keys = row_hashes(table.select([*features, DAY, STAMP]))
         rows = np.flatnonzero(known & (keys <= _limit(keys[known])))
-        versions, names = np.zeros(len(rows), np.int64), [] if version else [None]
+        versions = np.zeros(len(rows), np.int64)
+        names: list[str | None] = [] if version else [None]
         for conditions, own in groups(table.select([version]).take(rows), (version,), Plan({}, {})) if version else ():
             versions[own] = len(names)
             names.append(conditions[0][1])
