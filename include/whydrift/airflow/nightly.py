@@ -76,7 +76,7 @@ def _add_stages(monitor: Monitor) -> Any:
 
     @task
     def publish() -> list[str]:
-        """Judges again the days whose labels changed, replaces the day in one transaction, and logs the verdict."""
+        """Judges again the days that gained rows or labels, writes the day in one transaction, and logs the verdict."""
         return [str(day) for day in guarded(monitor, lambda: _steps(monitor).publish(nightly=not is_backfill()))]
 
     side_by_side = [analyse.override(task_id=stage)(stage) for stage in SIDE_BY_SIDE]
@@ -149,7 +149,8 @@ def _steps(monitor: Monitor) -> "Steps":
     from whydrift.airflow.steps import Steps
 
     _link_to_this_airflow()
-    return Steps(monitor, _day(monitor), get_current_context()["run_id"])
+    context = get_current_context()
+    return Steps(monitor, _day(monitor), context["run_id"], replacing=is_backfill() or bool(context["params"]["day"]))
 
 
 def _link_to_this_airflow() -> None:

@@ -14,6 +14,7 @@ from whydrift.base.findings import Results
 from whydrift.base.links import day_link
 from whydrift.monitor import Monitor
 from whydrift.pipeline.night import Night
+from whydrift.pipeline.provenance import fit_of
 from whydrift.report.text.days import day_as_text
 from whydrift.warehouse import open_warehouse
 from whydrift.warehouse.history import read_verdicts
@@ -22,14 +23,15 @@ logger = logging.getLogger(__name__)
 
 
 class Steps:
-    def __init__(self, monitor: Monitor, day: date, run: str) -> None:
+    def __init__(self, monitor: Monitor, day: date, run: str, replacing: bool) -> None:
         self.model, self.day, self.warehouse = monitor.name, day, open_warehouse()
-        self.night = Night(monitor, self.warehouse, day)
+        self.night = Night(monitor, self.warehouse, day, replacing)
         self.working = WorkingData(self.warehouse, monitor.name, run)
 
     def _key(self, part: str) -> str:
-        # With the version, so that an edit or a rebaseline during the run cannot mix two references.
-        return f"{self.day}/{self.night.reference.version}/{part}"
+        # With the version and the fit, so that an edit or a rebaseline during the run cannot mix two references.
+        reference = self.night.reference
+        return f"{self.day}/{reference.version}/{fit_of(reference)}/{part}"
 
     def pull(self) -> None:
         self.working.clear()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from whydrift.base.days import DayRange, yesterday
+from whydrift.base.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, limits, load_monitor
 from whydrift.monitor.fleet import load_monitors
@@ -24,7 +24,7 @@ def run(monitor: str | Path | Monitor, day: date | str | None = None, *, warehou
     """
     asked = as_day(day) if day else None
     if isinstance(monitor, Monitor):
-        return night(monitor, warehouse, asked or yesterday(monitor.timezone))
+        return night(monitor, warehouse, asked)
     sound, broken = load_monitors([file := Path(monitor)])
     if broken:
         broken_night(broken[0], warehouse, asked)

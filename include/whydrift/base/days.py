@@ -1,8 +1,9 @@
 """Calendar days in a monitor's time zone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import groupby
 from zoneinfo import ZoneInfo
 
 ONE_DAY = timedelta(days=1)
@@ -35,6 +36,12 @@ class DayRange:
         """The first instant of the range and the first one after it, in UTC."""
         start, end = (datetime.combine(day, time(), ZoneInfo(timezone)) for day in (self.start, self.end + ONE_DAY))
         return start.astimezone(UTC), end.astimezone(UTC)
+
+
+def stretches(days: Iterable[date]) -> list[DayRange]:
+    """The runs of consecutive days, in order."""
+    runs = groupby(enumerate(sorted(days)), lambda pair: pair[1].toordinal() - pair[0])
+    return [DayRange(run[0], run[-1]) for run in ([day for _, day in pairs] for _, pairs in runs)]
 
 
 def yesterday(timezone: str, now: datetime | None = None) -> date:

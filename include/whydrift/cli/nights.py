@@ -3,7 +3,6 @@
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
-from whydrift.base.days import yesterday
 from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, MonitorFile, MonitorPaths, day_option
 from whydrift.cli.starting import import_lightgbm_alone
@@ -35,7 +34,7 @@ def run(
     for file, monitor in sound.items():
         with failures.reported(file):
             with progress(monitor.name):
-                verdicts.append(night(monitor, None, day or yesterday(monitor.timezone), limited=True, part=first))
+                verdicts.append(night(monitor, None, day, limited=True, part=first))
                 recipients[monitor.name] = monitor.notify
                 warn(notify_mended(file, monitor.notify, open_warehouse()))
             if not json:

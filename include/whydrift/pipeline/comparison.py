@@ -9,6 +9,7 @@ from whydrift.base.findings import Row
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.pipeline.catalog import analyse, components_needed
+from whydrift.pipeline.columns import check_reference
 from whydrift.pipeline.scanning import columns_to_read, scan_feed
 from whydrift.pipeline.stages import about_day, evidence_of
 from whydrift.reference.fitted import Reference
@@ -30,6 +31,7 @@ def reference_of_frame(monitor: Monitor, reference: Any) -> Reference:
         return scan_feed(open_frame(monitor, columns, reference), task, plan, size).get(None)
 
     fitted = fit_reference(task, columns, scan)
+    check_reference(monitor, fitted)
     return Reference(task, fitted.plan, fitted.scan)
 
 

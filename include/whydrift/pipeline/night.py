@@ -15,6 +15,7 @@ from whydrift.notifications.outbox import Part
 from whydrift.pipeline import stages
 from whydrift.pipeline.catalog import analyse, components_needed
 from whydrift.pipeline.references import References
+from whydrift.pipeline.revisiting import days_to_revisit, open_days
 from whydrift.pipeline.runs import process
 from whydrift.pipeline.tidying import drop_unused_samples
 from whydrift.reference.fitted import Reference
@@ -28,17 +29,22 @@ logger = logging.getLogger(__name__)
 
 
 class Night:
-    """The steps that judge one day. The command takes them one after another, and the DAG gives each a task."""
+    """The steps that judge one day. The command takes them one after another, and the DAG gives each a task.
 
-    def __init__(self, monitor: Monitor, warehouse: Warehouse, day: date) -> None:
-        self.day, self.references = day, References(monitor.on_night(day), warehouse)
+    `replacing` is for a day that a person named, whose stored results then give way even to poorer ones.
+    """
+
+    def __init__(self, monitor: Monitor, warehouse: Warehouse, day: date, replacing: bool) -> None:
+        self.day, self.replacing, self.references = day, replacing, References(monitor.on_night(day), warehouse)
 
     @property
     def reference(self) -> Reference:
         return self.references.reference_on(self.day)
 
     def pull(self) -> Day:
-        return stages.pull(self.reference, [self.day])[0]
+        references = self.references
+        reference = references.refresh(references.settings_on(self.day), open_days(references, self.day).start)
+        return stages.pull(reference, [self.day])[0]
 
     def analyse(self, pulled: Day, *only: Stage) -> Results:
         self.references.provide(self.reference, components_needed(self.reference, pulled, *only))
@@ -46,22 +52,26 @@ class Night:
 
     def publish(self, pulled: Day, results: Results, nightly: bool = True) -> list[date]:
         """Returns the earlier days that were judged again. A day of a backfill leaves other days alone."""
-        process(self.references, revisited := stages.relabelled_days(self.references, self.day) if nightly else [])
-        stages.publish(self.references.warehouse, self.reference, [(pulled, results)])
+        revisited = days_to_revisit(self.references, self.day) if nightly else []
+        process(self.references, revisited, night=self.day)
+        stages.publish(self.references.warehouse, self.reference, [(pulled, results)], self.replacing)
         if nightly:
             drop_unused_samples(self.references, self.day)
         return revisited
 
 
-def night(monitor: Monitor, warehouse_url: str | None, day: date, limited: bool = False, part: Part = "all") -> Verdict:
+def night(
+    monitor: Monitor, warehouse_url: str | None, asked: date | None, limited: bool = False, part: Part = "all"
+) -> Verdict:
     """Every step of the night in this process, then any request and notification, or else news of its failure.
 
-    A `limited` night has the monitor's time limit, for which it leaves the caller's thread. `part` says which
-    messages to deliver now.
+    It judges yesterday, unless another day is `asked` for. A `limited` night has the monitor's time limit, for which
+    it leaves the caller's thread. `part` says which messages to deliver now.
     """
+    day = asked or yesterday(monitor.timezone)
 
     def judge() -> tuple[Warehouse, list[date]]:
-        steps = Night(monitor, warehouse := open_warehouse(warehouse_url), day)
+        steps = Night(monitor, warehouse := open_warehouse(warehouse_url), day, replacing=bool(asked))
         pulled = steps.pull()
         revisited = steps.publish(pulled, steps.analyse(pulled))
         request_retraining(monitor, warehouse, day)
@@ -87,7 +97,10 @@ def run_backfill(
     monitor: Monitor, warehouse: Warehouse, days: DayRange, on_day: Callable[[date], None], fork: bool
 ) -> list[Verdict]:
     """The same results as a night for each day, with no request and no notification."""
-    process(References(monitor, warehouse), days, on_day, fork)
+    references = References(monitor, warehouse)
+    for settings in dict.fromkeys(map(references.settings_on, days)):
+        references.refresh(settings)
+    process(references, days, on_day, fork, replacing=True)
     with warehouse.reading() as connection:
         return read_verdicts(connection, monitor.name, days)
 

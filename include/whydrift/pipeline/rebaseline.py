@@ -42,10 +42,12 @@ def start_reference(monitor: Monitor, warehouse: Warehouse, day: date, chosen: D
     """Fits the reference first, so that nothing changes unless it can be fitted."""
     model, chosen = monitor.name, chosen or _choose_days(monitor, warehouse, day)
     _check(monitor, warehouse, chosen)
-    reference = References(monitor, warehouse).reference(ReferenceSettings(start=chosen.start, end=chosen.end))
+    references = References(monitor, warehouse)
+    reference = references.refresh(ReferenceSettings(start=chosen.start, end=chosen.end))
     with warehouse.writing(model) as connection:
         connection.execute(baselines.delete().where(baselines.c.model == model, baselines.c.day == day))
-        connection.execute(baselines.insert().values(model=model, day=day, first_day=chosen.start, last_day=chosen.end))
+        row = {"first_day": chosen.start, "last_day": chosen.end, "in_place_of": references.written_reference}
+        connection.execute(baselines.insert().values(model=model, day=day, **row))
         supersede(connection, model, day, f"A new reference started on {day}.")
         published = list(_labelled_shares(connection, model, DayRange(day, date.max)))
     process(References(monitor, warehouse), published)
@@ -53,7 +55,6 @@ def start_reference(monitor: Monitor, warehouse: Warehouse, day: date, chosen: D
 
 
 def _check(monitor: Monitor, warehouse: Warehouse, chosen: DayRange) -> None:
-    """Before the fit, since a reference is fitted only once and would keep what is wrong with it."""
     if chosen.end > (latest := yesterday(monitor.timezone)):
         raise WhydriftError(f"The new reference ends on {chosen.end}, which is not over yet. End it by {latest}.")
     if not (logged := _logged_days(monitor, chosen)):

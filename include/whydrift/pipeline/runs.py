@@ -10,8 +10,9 @@ from whydrift.base.cores import serial_algebra, side_by_side
 from whydrift.base.findings import Results
 from whydrift.monitor.schema import ReferenceSettings
 from whydrift.pipeline.catalog import analyse, components_needed
+from whydrift.pipeline.publishing import write_days
 from whydrift.pipeline.references import References
-from whydrift.pipeline.stages import completed, pull, write_days
+from whydrift.pipeline.stages import completed, pull
 from whydrift.reference.fitted import Reference
 
 DAYS_AT_ONCE = 14  # read in one pass and published in one transaction; each holds a sample in memory
@@ -19,14 +20,23 @@ DAYS_AT_ONCE = 14  # read in one pass and published in one transaction; each hol
 
 @serial_algebra  # here as well as in `analyse`, since threadpoolctl ignores a limit that a worker thread sets
 def process(
-    references: References, days: Iterable[date], on_day: Callable[[date], None] = lambda day: None, fork: bool = False
+    references: References,
+    days: Iterable[date],
+    on_day: Callable[[date], None] = lambda day: None,
+    fork: bool = False,
+    *,
+    replacing: bool = False,
+    night: date | None = None,
 ) -> None:
-    """Every stage for each of the days. They are analysed side by side: in threads, or with `fork` in processes."""
+    """Every stage for each of the days. They are analysed side by side: in threads, or with `fork` in processes.
+
+    `replacing` and `night` are as for `write_days`.
+    """
     unwritten: dict[date, Results] = {}
 
     def write() -> None:
         if ready := {day: unwritten.pop(day) for day in sorted(unwritten)}:
-            write_days(references.warehouse, references.monitor, ready)
+            write_days(references.warehouse, references.monitor, ready, replacing, night)
 
     def run(reference: Reference, pulled: list[Day]) -> None:
         for day in pulled:

@@ -6,20 +6,20 @@ from sqlalchemy import select
 
 from whydrift.base.days import DayRange
 from whydrift.pipeline.references import References
-from whydrift.warehouse.references import read_baselines
 from whydrift.warehouse.tables.state import days, reference_parts
 
+RECENT = "recent"  # the version that holds the samples of the latest days, which remove themselves
 KEPT_DAYS = 90  # after the last day that a reference judged, or for as long as labels are awaited
 
 
 def drop_unused_samples(references: References, night: date) -> None:
     """An older day that is run again fits its reference anew from the source."""
     warehouse, model = references.warehouse, references.monitor.name
-    to_come = [first for first in read_baselines(warehouse, model) if first > night]
-    current = [references.reference_on(day).version for day in (night, *to_come)]
+    to_come = [first for first in references.baselines if first > night]
+    current = [references.version_on(day) for day in (night, *to_come)]
     recent = DayRange.ending(night, max(KEPT_DAYS, references.monitor.labels.wait_days + 1))
     lately_used = select(days.c.reference_version).where(days.c.model == model, days.c.day >= recent.start)
     version = reference_parts.c.version
-    unused = (reference_parts.c.model == model) & version.not_in(current) & version.not_in(lately_used)
+    unused = (reference_parts.c.model == model) & version.not_in([*current, RECENT]) & version.not_in(lately_used)
     with warehouse.writing(model) as connection:
         connection.execute(reference_parts.delete().where(unused))

@@ -14,6 +14,8 @@ from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
 from whydrift.monitor.section import suggestion
 from whydrift.notifications import delivery
+from whydrift.pipeline.columns import HINTS
+from whydrift.pipeline.references import SMALL_REFERENCE
 from whydrift.pipeline.scanning import columns_to_read
 from whydrift.scan import Sample
 from whydrift.setup.plausibility import implausible
@@ -24,14 +26,7 @@ from whydrift.sources.identity import NO_ID
 from whydrift.sources.readers import reader_for
 from whydrift.tasks import Supervised, task_of
 
-SMALL_REFERENCE = 1_000  # 100 rows a decile
 _MANY_VALUES, _SAMPLE_ROWS = 1_000, 10_000
-_HINTS = {
-    "probability": "It must be a probability, from 0 to 1.",
-    "binary": "Labels must be 1 or 0, true or false, or yes or no; for others, set `positive`.",
-    "class": "Each label must be one of the classes under `prediction`.",
-    "numeric": "If it holds categories, list it under `features.categorical`.",
-}
 
 
 @dataclass(frozen=True)
@@ -155,7 +150,7 @@ def _in_words(problem: Problem, out_of: int, columns: Mapping[str, Column]) -> s
     if problem.kind == "missing":
         return f"`{problem.column}` is absent from {share} of the reference. Add it there."
     example = f", such as {problem.example!r}" if problem.example else ""
-    hint = _HINTS.get(columns[problem.column].kind, "") if problem.column in columns else "They belong to no day."
+    hint = HINTS.get(columns[problem.column].kind, "") if problem.column in columns else "They belong to no day."
     return f"`{problem.column}` cannot be read in {share}{example}. {hint}"
 
 
