@@ -107,3 +107,19 @@ def test_labels_that_came_during_missed_nights_are_not_passed_over(tmp_path):
     life.write(LOG)
     life.night(19)
     assert stored("select labelled_count from days") == [(400,), (400,)]
+
+
+def test_a_copy_that_keeps_the_name_is_refused_until_the_original_is_gone(tmp_path):
+    life = Life(tmp_path, LOG)
+    life.night(14)
+    before, original = results(15), life.file
+    life.file = tmp_path / "copy.yaml"
+    life.file.write_text(original.read_text().replace("churn.parquet", "other.parquet"))
+    LOG.assign(score=0.5).to_parquet(tmp_path / "other.parquet")
+    for arguments in (["run", "--day", day(15)], ["backfill", "--start", day(14), "--end", day(14)]):
+        life.command(*arguments, status=1)
+        assert "both have the name 'churn'" in life.said
+    assert results(15) == before and column("model", "failures") == ["broken_copy.yaml"]
+    original.unlink()
+    life.night(15)
+    assert results(14) == before

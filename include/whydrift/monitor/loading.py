@@ -46,17 +46,17 @@ def load_monitor(path: str | Path) -> Monitor:
             f"Cannot read the monitor file {path}: {error.strerror}. Correct the path, or use `whydrift init`."
         ) from None
     try:
-        return make_monitor(parse_yaml(content), Path(path).absolute().parent)
+        return make_monitor(parse_yaml(content), Path(path).absolute().parent, Path(path).resolve())
     except WhydriftError as error:
         raise WhydriftError(f"{path}: {error}") from None
 
 
-def make_monitor(keys: Any, folder: Path = Path()) -> Monitor:
+def make_monitor(keys: Any, folder: Path = Path(), file: Path | None = None) -> Monitor:
     """A monitor from the keys of a file. Relative paths start at `folder`."""
     if not isinstance(keys, dict):
         raise WhydriftError("a monitor is keys and values, such as `name: churn`. Draft one with `whydrift init`.")
     try:
-        return Monitor.model_validate(keys, context={"folder": folder})
+        return Monitor.model_validate(keys, context={"folder": folder, "file": file})
     except ValidationError as error:
         found = error.errors(include_url=False)[:_MISTAKES_SHOWN]
         # A list whose only item is wrong is also reported as too short.

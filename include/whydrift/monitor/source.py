@@ -33,6 +33,7 @@ class Source(Section):
 
     # Kept out of the fields, so that moving a monitor and its data changes no setting.
     _folder: Path = PrivateAttr(default_factory=Path)
+    _file: Path | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -70,13 +71,18 @@ class Source(Section):
         if re.search(r"://[^/@]*\s.*@", self.url or self.path or ""):
             raise ValueError("a user name or password in a URL cannot hold a space; write %20")
         if info.context and "folder" in info.context:
-            self._folder = info.context["folder"]
+            self._folder, self._file = info.context["folder"], info.context.get("file")
         return self
 
     @property
     def folder(self) -> Path:
         """Where relative paths start: the monitor file's folder, or else the working directory."""
         return self._folder
+
+    @property
+    def file(self) -> Path | None:
+        """The monitor file that names it, if any."""
+        return self._file
 
     def __str__(self) -> str:
         """The source as the monitor file has it, with no variable expanded and no secret."""

@@ -3,17 +3,19 @@
 import logging
 from collections.abc import Callable
 from datetime import date
+from pathlib import Path
 
 from whydrift.analyses.analysis import Day, Stage
 from whydrift.base.days import DayRange, yesterday
 from whydrift.base.findings import Results
 from whydrift.monitor import Monitor
-from whydrift.monitor.fleet import BrokenFile
+from whydrift.monitor.fleet import BrokenFile, salvage
 from whydrift.notifications.failures import cause_of, failure_of, notify_failure
 from whydrift.notifications.news import notify
 from whydrift.notifications.outbox import Part
 from whydrift.pipeline import stages
 from whydrift.pipeline.catalog import analyse, components_needed
+from whydrift.pipeline.claims import NameClash, refuse_copy
 from whydrift.pipeline.references import References
 from whydrift.pipeline.revisiting import days_to_revisit, open_days
 from whydrift.pipeline.runs import process
@@ -71,7 +73,8 @@ def night(
     day = asked or yesterday(monitor.timezone)
 
     def judge() -> tuple[Warehouse, list[date]]:
-        steps = Night(monitor, warehouse := open_warehouse(warehouse_url), day, replacing=bool(asked))
+        refuse_copy(warehouse := open_warehouse(warehouse_url), monitor)
+        steps = Night(monitor, warehouse, day, replacing=bool(asked))
         pulled = steps.pull()
         revisited = steps.publish(pulled, steps.analyse(pulled))
         request_retraining(monitor, warehouse, day)
@@ -80,6 +83,9 @@ def night(
     try:
         warehouse, revisited = monitor.schedule.in_time(judge) if limited else judge()
         warn(notify(monitor, warehouse, revisited, part))
+    except NameClash as clash:  # the model of that name has not failed
+        broken_night(salvage(monitor.source.file or Path(), str(clash), [monitor.name]), warehouse_url, day)
+        raise
     except Exception as error:
         warn(notify_failure(Failure(monitor.name, day, "run", cause_of(error)), monitor.notify, warehouse_url))
         raise
@@ -97,6 +103,7 @@ def run_backfill(
     monitor: Monitor, warehouse: Warehouse, days: DayRange, on_day: Callable[[date], None], fork: bool
 ) -> list[Verdict]:
     """The same results as a night for each day, with no request and no notification."""
+    refuse_copy(warehouse, monitor)
     references = References(monitor, warehouse)
     for settings in dict.fromkeys(map(references.settings_on, days)):
         references.refresh(settings)

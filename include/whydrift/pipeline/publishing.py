@@ -9,6 +9,7 @@ from whydrift.base.findings import Results
 from whydrift.base.phrases import listed
 from whydrift.base.stored import from_bytes
 from whydrift.monitor import Monitor
+from whydrift.pipeline.claims import claim
 from whydrift.pipeline.intakes import note_label_delays
 from whydrift.pipeline.inventory import Inventory
 from whydrift.pipeline.provenance import Provenance, read_provenance
@@ -36,6 +37,7 @@ def write_days(
         if replacing:
             poorer, foreign = {day for day in poorer if not now[day].own.rows}, set()
         if written := {day: each for day, each in results.items() if day not in poorer | foreign}:
+            claim(connection, monitor)
             if night:
                 note_label_delays(connection, monitor.name, {day: rows[day] for day in written}, night)
             publish_days(connection, monitor, written)

@@ -11,6 +11,7 @@ from whydrift.base.rows import fingerprint
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.monitor.schema import ReferenceSettings
+from whydrift.pipeline.claims import refuse_copy
 from whydrift.pipeline.references import References
 from whydrift.pipeline.runs import process
 from whydrift.pipeline.scanning import label_fingerprints
@@ -40,6 +41,7 @@ class Rebaseline:
 
 def start_reference(monitor: Monitor, warehouse: Warehouse, day: date, chosen: DayRange | None) -> Rebaseline:
     """Fits the reference first, so that nothing changes unless it can be fitted."""
+    refuse_copy(warehouse, monitor)
     model, chosen = monitor.name, chosen or _choose_days(monitor, warehouse, day)
     _check(monitor, warehouse, chosen)
     references = References(monitor, warehouse)

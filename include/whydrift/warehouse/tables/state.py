@@ -29,6 +29,7 @@ reference_parts = Table(
 # From `day` on, the model is judged against the days from `first_day` to `last_day`.
 baselines = daily("baselines", *columns(Date, "first_day last_day"), *texts("in_place_of"), written_by=None)
 label_delays = daily("label_delays", *columns(Integer, "delay_days"), written_by=None)
+monitor_files = Table("monitor_files", metadata, key("model"), *texts("file"))
 # What one Airflow task leaves for the next.
 working_data = Table(
     "working_data",

@@ -80,3 +80,9 @@ def upgrade() -> None:
         sa.Column("delay_days", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("model", "day", name=op.f("pk_label_delays")),
     )
+    op.create_table(
+        "monitor_files",
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("file", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("model", name=op.f("pk_monitor_files")),
+    )
