@@ -41,6 +41,7 @@ for command in (
     results.status,
     results.report,
     incidents.ack,
+    incidents.rows,
     nights.rebaseline,
     comparing.compare,
     demo.demo,
