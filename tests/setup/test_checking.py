@@ -47,7 +47,7 @@ def test_ids_that_repeat_share_a_label(check, tmp_path):
         (LOG.assign(y=None), {}, "no labels"),
         (LOG.assign(y=1), {}, "Every label in the reference is the same"),
         (LOG.assign(x=None), {}, "`x` is null throughout"),
-        (LOG.assign(x=["oops", *["1"] * (ROWS - 1)]), {}, "`x` cannot be read in 1 of 2,400 rows, such as 'oops'"),
+        (LOG.assign(x=["oops", *["1"] * (ROWS - 1)]), {}, "`x` cannot be read in 1 of 2,400 rows, shaped like 'a'"),
         (LOG.assign(ts=LOG["ts"].mask(LOG.index < 3)), {}, "`ts` cannot be read in 3 of 2,400 rows"),
         (LOG, {"notify": ["nonsense"]}, "`notify[1]`"),
     ],

@@ -82,7 +82,7 @@ def test_a_stray_or_undated_row_counts_on_the_day_of_its_file(tmp_path):
         found = read(tmp_path / "{day}.csv", X, days)
         assert list(found) == [date(2024, 1, 2)]
         assert values(found[date(2024, 1, 2)], "x") == [1, 2, 3]
-        assert found[date(2024, 1, 2)].problems == (Problem("ts", "unreadable", 1, "soon"),)
+        assert found[date(2024, 1, 2)].problems == (Problem("ts", "unreadable", 1, "a"),)
 
 
 @pytest.mark.parametrize("path", ["gone.csv", "*.csv", ".", "gone/{day}.csv"])

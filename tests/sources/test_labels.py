@@ -50,7 +50,7 @@ def test_the_latest_label_holds_where_they_have_times(labelled):
 
 
 def test_an_unreadable_label_is_reported_on_the_day_of_its_row(labelled):
-    assert joined(labelled([("a", "perhaps"), ("b", "later")]))[1] == (Problem("y", "unreadable", 1, "perhaps"),)
+    assert joined(labelled([("a", "perhaps"), ("b", "later")]))[1] == (Problem("y", "unreadable", 1, "a"),)
 
 
 def test_a_long_history_of_labels_is_sifted_by_the_ids_of_the_days(labelled, monkeypatch):

@@ -82,7 +82,7 @@ def test_undated_rows_are_counted_alike_whichever_days_are_read(stored):
     source = stored(pd.DataFrame({"ts": times, "x": 1.0}))
     for days in (january(2), january(9), january(1, 31)):
         problems = read(source, {"x": NUMERIC}, days)[None].problems
-        assert problems == (Problem("ts", "unreadable", 4, "0000-00-00 00:00:00", out_of=6),)
+        assert problems == (Problem("ts", "unreadable", 4, "9999-99-99 99:99", out_of=6),)
 
 
 @pytest.mark.parametrize("ticks", [1, 10**3, 10**9])

@@ -60,9 +60,9 @@ def test_numbers_as_people_write_them():
     assert typed(list(spelt), NUMERIC) == (list(spelt.values()), ())
 
 
-def test_what_is_no_number_is_counted_with_an_example():
+def test_what_is_no_number_is_counted_with_a_shape():
     result = typed(["1", "12 kg", "#DIV/0!", "1,5", "1.2.3", "10²", "2024-13-45"], NUMERIC)
-    assert result == ([1] + [None] * 6, (Problem("x", "unreadable", 6, "#DIV/0!"),))
+    assert result == ([1] + [None] * 6, (Problem("x", "unreadable", 6, "#a/9!"),))
 
 
 def test_a_decimal_is_the_nearest_float():
@@ -78,7 +78,7 @@ def test_dates_are_days_or_their_text():
 
 
 def test_lists_are_unreadable_as_numbers_and_text_as_categories():
-    assert typed([[1, 2], None], NUMERIC) == ([None, None], (Problem("x", "unreadable", 1, "[1, 2]"),))
+    assert typed([[1, 2], None], NUMERIC) == ([None, None], (Problem("x", "unreadable", 1, "[9, 9]"),))
     assert typed([[1, 2], None], CATEGORICAL) == (["[1, 2]", None], ())
 
 
@@ -111,12 +111,12 @@ def test_a_dictionary_is_unique_and_has_no_null():
 
 def test_a_score_outside_0_to_1_is_unreadable_and_a_null_is_not():
     result = typed([0.0, 1.0, 87.0, -0.1, np.inf, None], Column("probability"))
-    assert result == ([0, 1, None, None, None, None], (Problem("x", "unreadable", 3, "-0.1"),))
+    assert result == ([0, 1, None, None, None, None], (Problem("x", "unreadable", 3, "-9.9"),))
 
 
 def test_binary_labels():
     assert typed(["yes", "No", "Y", "f", None], BINARY) == ([1, 0, 1, 0, None], ())
-    assert typed([1, 2, 0.5], BINARY) == ([1, None, None], (Problem("x", "unreadable", 2, "0.5"),))
+    assert typed([1, 2, 0.5], BINARY) == ([1, None, None], (Problem("x", "unreadable", 2, "9"),))
     assert typed(["Churn", "stay", "NA", None], Column("binary", ("churn",))) == ([1, 0, None, None], ())
     assert typed([1.0, -1.0], Column("binary", ("1",))) == ([1, 0], ())
     assert typed([True, False], Column("binary", ("no",))) == ([0, 1], ())
@@ -124,7 +124,7 @@ def test_binary_labels():
 
 def test_classes():
     result = typed(["a", "A", " Dog", "NA", "bird", "None", ""], Column("class", ("A", "a", "dog", "NA")))
-    assert result == ([1, 0, 2, 3, None, None, None], (Problem("x", "unreadable", 1, "bird"),))
+    assert result == ([1, 0, 2, 3, None, None, None], (Problem("x", "unreadable", 1, "a"),))
 
 
 def test_clean_floats_are_not_copied():

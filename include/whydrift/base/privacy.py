@@ -2,6 +2,8 @@
 
 import re
 
+from whydrift.base.phrases import quoted
+
 FEWEST_HOLDERS = 10  # a value is named only when this many rows hold it; with fewer it may point to a person
 _LONGEST_SHAPE = 32
 
@@ -14,3 +16,8 @@ def shape(value: str) -> str:
     masked = re.sub(r"[^\d\s!-/:-@\[-`{-~$€£¥…]+", "a", value)
     masked = re.sub(r"\s+", " ", re.sub(r"\d", "9", masked))
     return masked if len(masked) <= _LONGEST_SHAPE else f"{masked[: _LONGEST_SHAPE - 1]}…"
+
+
+def such_as(example: str | None) -> str:
+    """The end of a sentence about a `Problem`, whose example is mostly a shape."""
+    return f", {'shaped like' if shape(example) == example else 'such as'} {quoted(example)}" if example else ""

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.base.days import yesterday
+from whydrift.base.privacy import such_as
 from whydrift.base.rows import Column, Problem, categories, is_categorical, merge_problems, numbers, row_hashes
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
@@ -149,9 +150,8 @@ def _in_words(problem: Problem, out_of: int, columns: Mapping[str, Column]) -> s
     share = f"{problem.count:,} of {out_of:,} rows"
     if problem.kind == "missing":
         return f"`{problem.column}` is absent from {share} of the reference. Add it there."
-    example = f", such as {problem.example!r}" if problem.example else ""
     hint = HINTS.get(columns[problem.column].kind, "") if problem.column in columns else "They belong to no day."
-    return f"`{problem.column}` cannot be read in {share}{example}. {hint}"
+    return f"`{problem.column}` cannot be read in {share}{such_as(problem.example)}. {hint}"
 
 
 def _weaknesses(monitor: Monitor, survey: _Survey) -> Iterator[str]:

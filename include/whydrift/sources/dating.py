@@ -10,23 +10,17 @@ from whydrift.base.days import ONE_DAY, DayRange
 from whydrift.base.rows import DAY, Problem, whole
 from whydrift.errors import WhydriftError
 from whydrift.sources.batches import Batch
+from whydrift.sources.examples import example as example
 from whydrift.sources.times import WALL_CLOCK, AmbiguousDate, Clock
-from whydrift.sources.values import mask, to_text
+from whydrift.sources.values import mask
 
 TIME = "__time__"  # the wall clock; null where the time is absent or unreadable
-_EXAMPLE_LENGTH = 80
 
 
 def file_days(days: DayRange, timezone: str) -> DayRange:
     """The {day} files that can hold rows of these days, whether they are cut at local midnight or at UTC's."""
     start, end = days.instants(timezone)
     return DayRange(min(days.start, start.date()), max(days.end, (end - end.resolution).date()))
-
-
-def example(stored: pa.Array) -> str | None:
-    """The least of some values, as short text: the same one in any order of the rows."""
-    least = pc.min(to_text(stored)).as_py()
-    return least[:_EXAMPLE_LENGTH] if least else None
 
 
 @dataclass(frozen=True)

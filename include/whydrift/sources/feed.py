@@ -58,7 +58,7 @@ class Feed:
         """Rows with no day, out of the whole source: their share is then the same whichever days are read."""
         total = self.reader.count() if undated else 0
         if undated and undated[0].count == total:
-            example = f"; one is {undated[0].example!r}" if undated[0].example else ""
+            example = f"; one is shaped like {undated[0].example!r}" if undated[0].example else ""
             raise WhydriftError(
                 f"No time in `{undated[0].column}` can be read{example}. Set `timestamp` to the column of times, "
                 "or `timestamp_format` to their format, such as '%d/%m/%Y %H:%M'."

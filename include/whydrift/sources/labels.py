@@ -10,13 +10,13 @@ from whydrift.base.rows import Column, whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.sources.batches import Reader, ReadRequest
+from whydrift.sources.examples import CONFLICT
 from whydrift.sources.identity import NO_ID, id_keys
 from whydrift.sources.times import Clock
 from whydrift.sources.values import Typed, read_column, to_text
 
 _KEPT_UNSIFTED = 4_000_000
 _MICROSECONDS_A_DAY = 86_400_000_000
-_CONFLICT = "two different labels for one id"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class LabelIndex:
         if not unusable.any():
             return Typed(labels), pa.nulls(len(keys))
         reasons = np.full(len(keys), None)
-        reasons[unusable] = [self.reasons.get(key, _CONFLICT) for key in keys[unusable].tolist()]
+        reasons[unusable] = [self.reasons.get(key, CONFLICT) for key in keys[unusable].tolist()]
         return Typed(labels, unusable), pa.array(reasons, pa.string())
 
 
