@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from typer.testing import CliRunner
 
-from tests.report.planted import BAD_DAYS, SUMMARY, plant
+from tests.report.planted import BAD_DAYS, EVIDENCE, SUMMARY, plant
 from whydrift.base.days import yesterday
 from whydrift.cli.app import app
 from whydrift.report.pages import warehouse_report
@@ -71,6 +71,9 @@ def test_status_and_the_overview_agree_on_who_needs_a_person(warehouse_url, visi
     expect(lagging.locator(".status")).to_contain_text("Retrain")
     expect(lagging).to_contain_text(f"The same inputs now lead to other outcomes. {SUMMARY}")
     expect(page.locator(".model", has_text="c_known")).to_contain_text("<b>ticket 7</b>")
+    page.get_by_role("link", name="e_lagging").click()
+    expect(page.locator(".suspects:visible")).to_contain_text(EVIDENCE)  # of its last labelled day
+    page.get_by_role("link", name="All models").click()
     page.get_by_role("link", name="f_typo").click()
     expect(page.locator(".verdict:visible")).to_contain_text("Broken monitor file")
 

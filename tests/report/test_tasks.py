@@ -16,7 +16,11 @@ expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not in
 
 ROWS_A_DAY, LAST = 400, pd.Timestamp("2024-01-14")
 TASKS = {
-    "binary": ({"prediction": "score", "target": "label"}, "AUC", ["Calibration", "AUC by model version"]),
+    "binary": (
+        {"prediction": "score", "target": "label"},
+        "AUC",
+        ["Calibration", "target's distribution", "AUC by model version"],
+    ),
     "multiclass": ({"prediction": {0: "rest", 1: "score"}, "target": "label"}, "Accuracy", ["Importance"]),
     "regression": ({"prediction": "a", "target": "b"}, "RMSE", ["Principal components", "correlations that moved"]),
     "clustering": ({"prediction": "cluster"}, "Silhouette", ["Each cluster", "Silhouette of the rows"]),

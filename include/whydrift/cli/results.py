@@ -36,10 +36,12 @@ def status(monitors: Models = None, day: Day = None, json: Json = False) -> None
     with open_warehouse(create=False).reading() as connection:
         groups = groups_of(read_statuses(connection, names or None, day))
         statuses = [each for group in groups for each in group.statuses]
+        # JSON has the rows of the verdict that it quotes.
+        shown = {each.model: each.day if json else each.evidence_day for each in statuses}
         evidence = {
-            each.model: read_day(connection, each.model, each.day, SHOWN_TABLES)
+            each.model: read_day(connection, each.model, of, SHOWN_TABLES)
             for each in statuses
-            if each.day and each.verdict and (json or len(statuses) == 1 or each.verdict["action"] != "ok")
+            if (of := shown[each.model]) in each.verdicts and of and (json or len(statuses) == 1 or each.kind != "ok")
         }
     if json:
         print_json([_as_json(each, group, evidence.get(each.model, {})) for group in groups for each in group.statuses])
@@ -50,8 +52,8 @@ def status(monitors: Models = None, day: Day = None, json: Json = False) -> None
         for each in statuses:
             for problem in problems(each):
                 out.print("", problem, sep="\n")
-            if each.verdict and each.model in evidence:
-                out.print("", day_view(Verdict(**each.verdict), evidence[each.model]))
+            if each.model in evidence:
+                out.print("", day_view(Verdict(**each.verdicts[each.evidence_day]), evidence[each.model]))
     failures.exit()
 
 

@@ -22,7 +22,7 @@ LEADING = {"Clusters": [structure.clusters], "Projection": [structure.projection
 FOLLOWING = {
     "Importance": [panels.importance],
     "Correlations": [structure.correlations],
-    "Diagnostics": [panels.calibration, panels.model_versions, panels.data_problems],
+    "Diagnostics": [panels.target_drift, panels.calibration, panels.model_versions, panels.data_problems],
 }
 
 
@@ -36,9 +36,14 @@ class DayContents:
         return list(tiles_of(self.history)) if self.history.about.get("row_count") else []
 
     @property
+    def evidence(self) -> History:
+        day = self.status.evidence_day
+        return self.history.on(day) if day in self.history.days else self.history
+
+    @property
     def suspects(self) -> list[list[Row]]:
         """The columns of one segment have the same evidence and share, so they are listed together."""
-        return [list(same) for _, same in groupby(self.history.today("suspects"), lambda row: row["evidence"])]
+        return [list(same) for _, same in groupby(self.evidence.today("suspects"), lambda row: row["evidence"])]
 
     @property
     def monitored(self) -> set[str]:

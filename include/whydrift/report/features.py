@@ -12,6 +12,11 @@ from whydrift.report.wording import clipped, counted, figure, long_day, percent
 
 MOST_BINS = 24
 DRIFT = ("role", "psi", "band", "impact", "p_value", "unusual", "reason")
+DISTANCES = {
+    "jensen_shannon": "Jensen–Shannon",
+    "wasserstein": "Wasserstein",
+    "kolmogorov_smirnov": "Kolmogorov–Smirnov",
+}
 FIGURES = {
     "mean": "Mean",
     "deviation": "Standard deviation",
@@ -46,17 +51,29 @@ def features_of(history: History) -> list[Row]:
         lines = history.along_days(drift[name], DRIFT) | history.along_days(notes, ["trend"])
         lines |= history.along_days((row | {"suspect": row["rank"]} for row in suspects[name]), ["suspect", "evidence"])
         details = {
-            positions[day]: {"bins": _bins(rows), "statistics": described.get(day, [])} for day, rows in binned.items()
+            positions[day]: {
+                "bins": bins_of(binned[day]),
+                "statistics": described.get(day, []),
+                "distances": distances_of(row),
+            }
+            for row in drift[name]
+            if (day := row.get("day")) in binned
         }
         features.append({"name": name, "lines": lines, "details": details})
     return features
+
+
+def distances_of(row: Row) -> str:
+    """Of a row of `feature_drift` or `target_drift`."""
+    known = [f"{title} {figure(row[name])}" for name, title in DISTANCES.items() if row.get(name) is not None]
+    return f"Distances: {', '.join(known)}." if known else ""
 
 
 def _trend(row: Row) -> str | None:
     return f"{row['trend']} since {long_day(row['began'])}" if row.get("began") else None
 
 
-def _bins(rows: list[Row]) -> list[tuple[str, int, int, float | None]]:
+def bins_of(rows: list[Row]) -> list[tuple[str, int, int, float | None]]:
     """Label, rows in the reference, rows now, part of the PSI. The bins that add least are pooled, keeping the sum."""
     labels = _short_labels(tuple((row["label"], row["lower"], row["upper"]) for row in rows))
     bins = [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from whydrift.base.findings import Row
+from whydrift.report.features import bins_of, distances_of
 from whydrift.report.history import History, grouped
 from whydrift.report.performance import conditions_of, headline_rows, is_worse
 from whydrift.report.wording import (
@@ -68,6 +69,16 @@ def mix_and_rate(history: History) -> Iterator[Panel]:
     if rate := history.line("loss_changes", "rate"):
         mix = history.line("loss_changes", "mix")
         yield chart("split", "Change in loss: mix and rate", note, wide=True, mix=mix, rate=rate)
+
+
+def target_drift(history: History) -> Iterator[Panel]:
+    for row in history.today("target_drift"):
+        bins = bins_of(history.today("target_bins"))
+        before, now = (sum(each[side] for each in bins) for side in (1, 2))
+        if row["psi"] is not None and before and now:
+            shares = [(label, rounded(earlier / before), rounded(count / now)) for label, earlier, count, _ in bins]
+            note = f"PSI {row['psi']:.3f} ({row['band']}), among labelled rows. {distances_of(row)}"
+            yield chart("overlaid", "The target's distribution", note, rows=shares)
 
 
 def calibration(history: History) -> Iterator[Panel]:

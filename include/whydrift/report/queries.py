@@ -13,6 +13,7 @@ from whydrift.warehouse.tables.structure import cluster_centroids, cluster_distr
 from whydrift.warehouse.tables.verdicts import feature_trends, suspects, verdicts
 
 HISTORY_DAYS = 365
+BOOKKEEPING = ("evidence", "intake", "provenance")  # long texts of `days` that no page shows
 DETAILED = (feature_bins, feature_stats, reconstruction_parts)  # large, since they have rows for each feature
 
 
@@ -35,7 +36,7 @@ def read_history(connection: Connection, status: ModelStatus, most_details: int)
         return grouped([dict(zip(names, row, strict=True)) for row in rows], "day")
 
     tables = {
-        "days": read(days, names=tuple(column.name for column in days.c if column.name != "evidence")),
+        "days": read(days, names=tuple(column.name for column in days.c if column.name not in BOOKKEEPING)),
         "feature_trends": read(feature_trends, feature_trends.c.began.is_not(None)),
         "cluster_distributions": read(cluster_distributions, cluster_distributions.c.scope == "all"),
         "versions": read(performance, performance.c.model_version.is_not(None), names=("day", "model_version")),

@@ -82,6 +82,12 @@ class ModelStatus:
         return sorted(found, key=lambda each: (each.is_in_hand, _gravity(each.kind), -each.day.toordinal()))
 
     @property
+    def evidence_day(self) -> date | None:
+        """While labels lag, the day's own verdict says little, and the evidence is that of the latest page."""
+        pages = self.verdict and self.verdict["action"] in PAGES
+        return next((each.summary_day for each in self.problems if each.story and not pages), self.day)
+
+    @property
     def kind(self) -> str:
         """A key of `LABELS`."""
         if self.problems:

@@ -27,14 +27,9 @@ async function draw(plot) {
     drawing.width = width;
     drawing.view?.finalize();
     const spec = { width, padding: { top: 2, right: 8, bottom: 2, left: 2 }, autosize: { type: "fit-x", contains: "padding" }, config: THEME, ...drawing.spec(width) };
-    // `ast` has expressions interpreted, because the page's policy forbids eval.
-    const options = { mode: "vega-lite", renderer: "svg", ast: true, actions: false, defaultStyle: false };
-    drawing.view = await vegaEmbed(plot.firstChild, spec, { ...options, tooltip: (_, event, __, text) => event?.pointerType === "touch" || showTip(event, text) });
-    // A finger cannot hover, so its tap shows the values.
-    drawing.view.view.addEventListener("pointerup", (event, item) => {
-      if (event.pointerType === "touch") showTip(event, item?.tooltip);
-      else if (item?.tooltip && event.button === 0) drawing.choose?.(item.datum);
-    });
+    // `ast` has expressions interpreted, because the page's policy forbids eval. Tips are shown by tips.js.
+    const options = { mode: "vega-lite", renderer: "svg", ast: true, actions: false, defaultStyle: false, tooltip: () => {} };
+    drawing.view = await vegaEmbed(plot.firstChild, spec, options);
   }
   plot.removeAttribute("aria-busy");
 }
@@ -51,7 +46,8 @@ const resized = new ResizeObserver((entries) => {
 // `choose` gets the datum of a mark that the reader picks.
 function chart(description, keys, spec, choose) {
   const plot = el("div", { class: "plot", role: "img", tabindex: 0, "aria-label": description, "aria-busy": "true" }, el("div"));
-  drawings.set(plot, { spec, choose });
+  drawings.set(plot, { spec });
+  pointAt(plot, choose);
   stepThrough(plot, choose);
   resized.observe(plot);
   return el("figure", {}, plot, legend(keys));

@@ -3,7 +3,7 @@
 const psiText = (psi) => (known(psi) ? psi.toFixed(psi < 10 ? 3 : 2) : "not computed");
 
 function featureDetail(feature, { report, calendar, position }) {
-  const { bins = [], statistics = [] } = feature.details[position] ?? {};
+  const { bins = [], statistics = [], distances } = feature.details[position] ?? {};
   const [before, now] = [1, 2].map((side) => bins.reduce((sum, bin) => sum + bin[side], 0));
   const part = (title, ...content) => el("div", {}, el("h3", {}, title), content);
   const facts = [
@@ -13,6 +13,7 @@ function featureDetail(feature, { report, calendar, position }) {
     feature.trend && sentence(feature.trend),
     known(feature.impact) && `Impact: it moves the predictions by ${figure(feature.impact)} of their standard deviation.`,
     known(feature.p_value) && `Chance of this PSI from sampling alone: ${feature.p_value < 0.001 ? "under 0.001" : figure(feature.p_value)}.`,
+    distances,
   ];
   const levels = [0.1, 0.25].map((value) => ({ value, label: value.toFixed(2) }));
   const largest = Math.max(...calendar.recent(feature.lines.psi));

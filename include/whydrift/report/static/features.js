@@ -36,7 +36,7 @@ function heatStrip(feature, calendar) {
     calendar.goTo(calendar.days[dayAt(event)], feature.name);
   };
   // The strip's hatching shows through on the days that have no cell.
-  return svg("svg", { class: "heat", viewBox: `0 0 ${count} 20`, preserveAspectRatio: "none", "aria-hidden": "true", click, pointermove, pointerleave: () => showTip() },
+  return svg("svg", { class: bands.filter(known).length < count ? "heat gaps" : "heat", viewBox: `0 0 ${count} 20`, preserveAspectRatio: "none", "aria-hidden": "true", click, pointermove, pointerleave: () => showTip() },
     svg("path", { class: "measured", d: cells(known, 0, 1) }),
     Object.entries(BAND_HEIGHTS).map(([name, height]) => svg("path", { class: name, d: cells((band) => band === name, 20 - height, count > 120 ? 1 : 0.86) })),
     calendar.looksBack && svg("path", { class: "chosen", d: `M${calendar.chosen},0h1V20h-1z` }));

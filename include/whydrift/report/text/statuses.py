@@ -33,9 +33,10 @@ def overview(groups: Sequence[ModelGroup]) -> Group:
 
 
 def problems(status: ModelStatus) -> Iterator[Text]:
-    """Those that the day's own verdict does not tell."""
+    """Those that the verdict above the evidence does not tell."""
+    shown = status.verdicts.get(status.evidence_day, {})
     for problem in status.problems:
-        if problem.promotion or not problem.story or problem.summary != (status.verdict or {}).get("summary"):
+        if problem.promotion or not problem.story or problem.summary != shown.get("summary"):
             sentence = (problem.promotion["note"] or "") if problem.promotion else problem.summary
             model = plain(status.model), "bold"
             yield Text.assemble(model, f"  {problem.summary_day}  ", _named(problem), f"\n{plain(sentence)}")
