@@ -5,8 +5,8 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 import threading
+import time
 import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path

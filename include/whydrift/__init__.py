@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     from whydrift.retraining.promotion import compare_models as compare_models
     from whydrift.retraining.weights import in_segments as in_segments
     from whydrift.retraining.weights import segment_weights as segment_weights
+    from whydrift.tasks.custom import CustomMetric as CustomMetric
 
 # Imported on first use, so that `--help` and the parsing of DAGs load no numeric library.
 _MODULES = {
     "api.nights": ["run", "backfill"],
     "api.comparison": ["compare", "Comparison"],
     "api.stability": ["psi"],
+    "tasks.custom": ["CustomMetric"],
     "errors": ["WhydriftError"],
     "retraining.promotion": ["compare_models"],
     "retraining.weights": ["in_segments", "segment_weights"],

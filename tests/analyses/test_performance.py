@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import special
 from sklearn import metrics
 
 from tests.scan.measuring import in_batches_of, measured
@@ -24,64 +24,87 @@ def performance(log, **keys):
     return measured(log[:2_000], log, target="y", **keys)["performance"].set_index(["segment", "metric"]).sort_index()
 
 
+def weighed(log, weight):
+    """Negatives, or low labels, are sampled more thinly, and some rows count for nothing."""
+    rng = np.random.default_rng(9)
+    heavy = log.y.rank(method="dense") <= log.y.nunique() / 2
+    return log.assign(w=rng.choice([0, 0.5, 1, 3], len(log)) * (1 + 9 * heavy) if weight else 1.0)
+
+
 def binary_metrics(log, threshold=0.5):
-    y, score = log.y, log.score
-    bands = (y - score).groupby(np.minimum(score * 10, 9).astype(int)).sum()
+    y, score, w = log.y, log.score, log.get("w", np.ones(len(log)))
+    bands = ((y - score) * w).groupby(np.minimum(score * 10, 9).astype(int)).sum()
+    false_rate, true_rate, _ = metrics.roc_curve(y, score, sample_weight=w)
     return {
-        "auc": (auc := metrics.roc_auc_score(y, score)),
+        "auc": (auc := metrics.roc_auc_score(y, score, sample_weight=w)),
         "gini": 2 * auc - 1,
-        "ks": stats.ks_2samp(score[y == 1], score[y == 0], method="asymp").statistic,
-        "log_loss": metrics.log_loss(y, score),
-        "brier": metrics.brier_score_loss(y, score),
-        "calibration_error": bands.abs().sum() / len(log),
-        "accuracy": metrics.accuracy_score(y, score >= threshold),
-        "precision": metrics.precision_score(y, score >= threshold),
-        "recall": metrics.recall_score(y, score >= threshold),
-        "f1": metrics.f1_score(y, score >= threshold),
+        "ks": np.abs(true_rate - false_rate).max(),
+        "log_loss": metrics.log_loss(y, score, sample_weight=w),
+        "brier": metrics.brier_score_loss(y, score, sample_weight=w),
+        "calibration_error": bands.abs().sum() / w.sum(),
+        "accuracy": metrics.accuracy_score(y, score >= threshold, sample_weight=w),
+        "precision": metrics.precision_score(y, score >= threshold, sample_weight=w),
+        "recall": metrics.recall_score(y, score >= threshold, sample_weight=w),
+        "f1": metrics.f1_score(y, score >= threshold, sample_weight=w),
+        "average_precision": metrics.average_precision_score(y, score, sample_weight=w),
     }
 
 
-@pytest.mark.parametrize("threshold", [0.5, 0.2])
-def test_binary_metrics_agree_with_scikit_learn(monkeypatch, threshold):
+@pytest.mark.parametrize(("threshold", "weight"), [(0.5, None), (0.2, None), (0.5, "w")])
+def test_binary_metrics_agree_with_scikit_learn(monkeypatch, threshold, weight):
     in_batches_of(monkeypatch, 3_000)
-    log = binary_log(10_000)
-    found = performance(log, threshold=threshold).loc["all"]
+    log = weighed(binary_log(10_000), weight)
+    found = performance(log, threshold=threshold, weight=weight).loc["all"]
     assert found.value.to_dict() == pytest.approx(binary_metrics(log, threshold), rel=1e-9)
     assert found.reference_value.to_dict() == pytest.approx(binary_metrics(log[:2_000], threshold), rel=1e-9)
     assert ((found.lower <= found.value) & (found.value <= found.upper)).all()
 
 
-def test_multiclass_metrics_agree_with_scikit_learn(monkeypatch):
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_multiclass_metrics_agree_with_scikit_learn(monkeypatch, weight):
     in_batches_of(monkeypatch, 3_000)
     rng = np.random.default_rng(3)
     margins = rng.normal([0, -1, 1], size=(10_000, 3))
     scores, y = special.softmax(margins, 1), np.array(list(CLASSES))[(margins + rng.gumbel(size=(10_000, 3))).argmax(1)]
-    log = pd.DataFrame(scores, columns=list(CLASSES.values())).assign(x=margins[:, 0], y=y)
-    guess = np.array(list(CLASSES))[scores.argmax(1)]
-    assert performance(log, task="multiclass", prediction=CLASSES).loc["all"].value.to_dict() == pytest.approx(
+    log = weighed(pd.DataFrame(scores, columns=list(CLASSES.values())).assign(x=margins[:, 0], y=y), weight)
+    guess, w = np.array(list(CLASSES))[scores.argmax(1)], log.w
+    keys = {
+        "task": "multiclass",
+        "prediction": CLASSES,
+        "weight": weight,
+        "cost": {"matrix": {"b": {"a": 5, "c": "x"}}},
+    }
+    found = performance(log, metrics=["precision:a", "recall:b", "f1:c"], **keys).loc["all"]
+    precisions, recalls, f1s, _ = metrics.precision_recall_fscore_support(y, guess, sample_weight=w)
+    assert found.value.to_dict() == pytest.approx(
         {
-            "accuracy": metrics.accuracy_score(y, guess),
-            "log_loss": metrics.log_loss(y, scores),
-            "auc": metrics.roc_auc_score(y, scores, multi_class="ovr"),
-            "f1": metrics.f1_score(y, guess, average="macro"),
+            "accuracy": metrics.accuracy_score(y, guess, sample_weight=w),
+            "log_loss": metrics.log_loss(y, scores, sample_weight=w),
+            "auc": metrics.roc_auc_score(y, scores, multi_class="ovr", sample_weight=w),
+            "f1": f1s.mean(),
+            "precision:a": precisions[0],
+            "recall:b": recalls[1],
+            "f1:c": f1s[2],
+            "cost": (w * (y == "b") * (5 * (guess == "a") + log.x * (guess == "c"))).sum(),
         },
         rel=1e-9,
     )
 
 
-@pytest.mark.parametrize("level", [0, 1e9])
-def test_regression_metrics_agree_with_scikit_learn(monkeypatch, level):
+@pytest.mark.parametrize(("level", "weight"), [(0, None), (1e9, None), (0, "w")])
+def test_regression_metrics_agree_with_scikit_learn(monkeypatch, level, weight):
     in_batches_of(monkeypatch, 3_000)
     x, noise = np.random.default_rng(4).normal(size=(2, 10_000))
     y, score = level + 2 * x + noise, level + 2 * x + 0.3
-    found = performance(pd.DataFrame({"x": x, "y": y, "score": score}), task="regression").loc["all"]
+    log = weighed(pd.DataFrame({"x": x, "y": y, "score": score}), weight)
+    found = performance(log, task="regression", weight=weight).loc["all"]
     assert found.value.to_dict() == pytest.approx(
         {
-            "mse": metrics.mean_squared_error(y, score),
-            "rmse": metrics.root_mean_squared_error(y, score),
-            "mae": metrics.mean_absolute_error(y, score),
-            "r2": metrics.r2_score(y, score),
-            "bias": (score - y).mean(),
+            "mse": metrics.mean_squared_error(y, score, sample_weight=log.w),
+            "rmse": metrics.root_mean_squared_error(y, score, sample_weight=log.w),
+            "mae": metrics.mean_absolute_error(y, score, sample_weight=log.w),
+            "r2": metrics.r2_score(y, score, sample_weight=log.w),
+            "bias": np.average(score - y, weights=log.w),
         },
         rel=1e-9,
     )
@@ -100,6 +123,7 @@ def test_each_segment_and_pair_has_its_own_metrics(monkeypatch):
         assert values.pop("ks") == pytest.approx(truth.pop("ks"), abs=2e-3)
         assert values.pop("gini") == pytest.approx(truth.pop("gini"), abs=2e-4)
         assert values.pop("auc") == pytest.approx(truth.pop("auc"), abs=1e-4)
+        assert values.pop("average_precision") == pytest.approx(truth.pop("average_precision"), abs=2e-3)
         assert values == pytest.approx(truth, rel=1e-9)
         assert (found.loc[name].row_count == len(rows)).all()
     assert json.loads(found.segment_values["plan=null & region=north", "auc"]) == {"plan": None, "region": "north"}

@@ -18,7 +18,9 @@ Bounds = Sequence[tuple[float, float]]
 
 def psi_parts(reference: np.ndarray, current: np.ndarray) -> np.ndarray:
     """Each bin's part, along the last axis. An empty bin counts as half a row; one empty on both sides adds nothing."""
-    before, after = (np.maximum(counts, 0.5) / counts.sum(axis=-1, keepdims=True) for counts in (reference, current))
+    before, after = (
+        np.where(counts > 0, counts, 0.5) / counts.sum(axis=-1, keepdims=True) for counts in (reference, current)
+    )
     return np.where(reference + current > 0, (after - before) * np.log(after / before), 0.0)
 
 
@@ -29,10 +31,11 @@ class Psi:
     parts: np.ndarray
 
     @classmethod
-    def of(cls, reference: np.ndarray, current: np.ndarray) -> "Psi":
+    def of(cls, reference: np.ndarray, current: np.ndarray, effective: tuple[float, float] = (1, 1)) -> "Psi":
+        """`effective` is each side's effective sample size, as a share of its rows."""
         parts = psi_parts(reference, current)
         value, freedom = float(parts.sum()), np.count_nonzero(reference + current) - 1
-        scale = 1 / reference.sum() + 1 / current.sum()
+        scale = 1 / (reference.sum() * effective[0]) + 1 / (current.sum() * effective[1])
         return cls(value, float(chdtrc(freedom, value / scale)) if freedom else 1.0, parts)
 
 
@@ -74,12 +77,18 @@ class Drift:
     bins: tuple[BinDrift, ...] = ()
 
     def between(
-        self, monitor: Monitor, before: np.ndarray, after: np.ndarray, labels: Sequence[str], bounds: Bounds = ()
+        self,
+        monitor: Monitor,
+        before: np.ndarray,
+        after: np.ndarray,
+        labels: Sequence[str],
+        bounds: Bounds = (),
+        effective: tuple[float, float] = (1, 1),
     ) -> "Drift":
         """With the figures of these counts by bin."""
-        psi, name, edges = Psi.of(before, after), self.feature, dict(enumerate(bounds))
+        psi, name, edges = Psi.of(before, after, effective), self.feature, dict(enumerate(bounds))
         bins = tuple(
-            BinDrift(name, at, labels[at], int(before[at]), int(after[at]), part, *edges.get(at, ()))
+            BinDrift(name, at, labels[at], round(before[at]), round(after[at]), part, *edges.get(at, ()))
             for at, part in enumerate(psi.parts.tolist())
             if before[at] or after[at]
         )
@@ -99,8 +108,11 @@ def drift_of(reference: Reference, scan: Scan, name: str) -> Drift:
     drift = Drift(name, "prediction" if name in reference.monitor.prediction_columns else "feature")
     if reference.scan.lacks(name) or scan.lacks(name):
         return replace(drift, reason=f"absent from the {'day' if scan.lacks(name) else 'reference'}")
-    bins, before, after = reference.plan.bins[name], reference.scan.columns[name].counts, scan.columns[name].counts
-    return drift.between(reference.monitor, before, after, bins.labels, getattr(bins, "bounds", ()))
+    bins, before, after = reference.plan.bins[name], reference.scan.columns[name], scan.columns[name]
+    effective = before.effective_share, after.effective_share
+    return drift.between(
+        reference.monitor, before.counts, after.counts, bins.labels, getattr(bins, "bounds", ()), effective
+    )
 
 
 def measure_drift(reference: Reference, day: Day) -> Results:

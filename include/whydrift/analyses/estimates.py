@@ -32,16 +32,18 @@ def estimates(reference: Reference, day: Day) -> Iterator[tuple[tuple[str, str],
         return
     estimator = Estimator(task, backtest.fitted, task.scores(table), expectation.of(reference, table))
     shifted = SHIFT_VARIANCE * _largest_shift(reference, day)
-    counts = {segment.name: segment.row_count * len(table) / len(sample) for segment in day.scan.segments}
+    share = day.scan.effective_share
+    counts = {segment.name: segment.row_count * share * len(table) / len(sample) for segment in day.scan.segments}
+    worth = min(day.scan.row_count * share / len(sample), 1)  # of a sampled row, which may be one of many copies
     for segment, rows in [(WHOLE, np.arange(len(table))), *declared_segments(reference, table)]:
         if segment not in backtest.misses or len(rows) < FEWEST_SAMPLED:
             continue
         figures, misses = estimator.estimated(rows), backtest.misses[segment]
-        count = max(counts[segment], len(rows))
+        count = max(counts[segment], sampled := len(rows) * worth)
         for metric, value, unit in zip(task.metrics, figures.values, figures.units, strict=True):
             if metric in misses and np.isfinite(unit):
                 miss = misses[metric]
-                unsampled = backtest.estimate_variances[metric] * (1 / len(rows) - 1 / count)
+                unsampled = backtest.estimate_variances[metric] * (1 / sampled - 1 / count)
                 bounds = value + unit * miss.interval(
                     day.date.weekday(), count, unsampled + shifted * miss.sampling.variance
                 )
@@ -59,6 +61,8 @@ def usual_ranges(reference: Reference, day: Day) -> Iterator[tuple[tuple[str, st
     """Where each metric falls on 95% of the reference's days that are of this size and weekday."""
     whole = day.scan.segments[0]
     for metric, interval in reference[Backtest].values.items():
-        bounds = interval.interval(day.date.weekday(), whole.totals.count or whole.row_count)
+        bounds = interval.interval(
+            day.date.weekday(), whole.totals.effective_count or whole.row_count * day.scan.effective_share
+        )
         _, lower, upper = bounds.clip(*reference.task.metrics[metric].limits).tolist()
         yield (WHOLE, metric), (lower, upper)

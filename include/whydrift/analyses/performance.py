@@ -20,7 +20,7 @@ def loss_of(task: Supervised, totals: Totals) -> float | None:
 
 @dataclass(frozen=True)
 class ReferencePerformance:
-    name: ClassVar[str] = "performance/1"
+    name: ClassVar[str] = "performance/2"
     by_segment: dict[str, dict[str, float | None]]
 
     @classmethod
@@ -45,14 +45,21 @@ class Performance:
 
     def row(self, version_column: str | None) -> Row:
         values, estimate, (lower, upper) = dict(self.segment.conditions), self.estimate, self.usual or (None, None)
-        return vars(self.figure) | {
+        figure, before = self.figure, self.reference_value
+        if self.metric.is_total:  # the reference's is what as many rows would have come to
+            weight = self.segment.totals.weight
+            figure = figure.mapped(lambda value: value * weight)
+            before, lower, upper = (
+                each * weight if weight and each is not None else None for each in (before, lower, upper)
+            )
+        return vars(figure) | {
             "segment": self.segment.name,
             "segment_values": json.dumps(values, ensure_ascii=False),
             "model_version": values.get(version_column) if version_column else None,
             "metric": self.metric.name,
             "row_count": self.row_count,
             "scored_count": self.segment.row_count,
-            "reference_value": self.reference_value,
+            "reference_value": before,
             "estimate": estimate.value,
             "estimate_lower": estimate.lower,
             "estimate_upper": estimate.upper,
@@ -64,9 +71,11 @@ class Performance:
 def measure_segments(reference: Reference, scan: Scan) -> list[Performance]:
     task, before = reference.task, reference[ReferencePerformance].by_segment
     return [
-        Performance(segment, task.metrics[name], figure, segment.totals.count, before.get(segment.name, {}).get(name))
+        Performance(segment, metric, figure, rows, before.get(segment.name, {}).get(name))
         for segment in scan.segments
         for name, figure in task.measure(segment.totals).items()
+        for metric in [task.metrics[name]]
+        for rows in [segment.totals.count if metric.needs_labels else segment.row_count]
     ]
 
 
@@ -93,7 +102,7 @@ def _calibration(totals: Totals) -> list[Row]:
     return [
         {
             "position": position,
-            "row_count": int(count),
+            "row_count": round(count * totals.count / totals.weight),
             "mean_score": scores / count,
             "positive_rate": positives / count,
         }

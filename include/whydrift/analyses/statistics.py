@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import pyarrow as pa
 
 from whydrift.analyses.analysis import Day
 from whydrift.base.findings import Results, Row
-from whydrift.base.rows import categories, in_order, numbers
+from whydrift.base.rows import KEY, categories, in_order, numbers
 from whydrift.reference.fitted import Reference
 from whydrift.scan import Scan
 from whydrift.scan.bins import CategoryBins, NumericBins, ordinary
@@ -55,7 +56,7 @@ def summarise(reference: Reference, day: Day) -> Results:
         bins, novel = reference.plan.bins[name], day.scan.columns[name].novel
         row: Row = {"feature": name, "kind": bins.kind, "reason": summary.reason}
         if isinstance(bins, NumericBins) or bins.complete:
-            row["out_of_range_count" if isinstance(bins, NumericBins) else "unseen_count"] = novel
+            row["out_of_range_count" if isinstance(bins, NumericBins) else "unseen_count"] = round(novel)
         rows.append(row | summary.cells() | usual[name].cells("reference_"))
     return Results({"feature_stats": rows})
 
@@ -70,9 +71,12 @@ def _describe(reference: Reference, scan: Scan) -> dict[str, Summary]:
 
 def _numeric(scan: Scan, name: str, bins: NumericBins) -> Summary:
     tally, values = scan.columns[name], in_order(numbers(scan.sample.rows, name))
-    moments, special = tally.moments, int(tally.counts[len(bins.cuts) + 1 : -1].sum())
+    moments, special = tally.moments, round(tally.counts[len(bins.cuts) + 1 : -1].sum())
     repeated, copies = np.unique(values[1:][values[1:] == values[:-1]], return_counts=True)
-    counted = scan.row_count, tally.nulls, _commonest(repeated, copies + 1, scan), None, tally.infinite, special
+    if scan.sample.weight:
+        alike = np.sort(numbers(_distinct(scan), name))
+        copies *= np.isin(repeated, alike[1:][alike[1:] == alike[:-1]])
+    counted = scan.row_count, tally.nulls, _commonest(repeated, copies + 1, scan), None, round(tally.infinite), special
     if not moments.count:
         return Summary(*counted, reason="no finite values")
     quantiles, reason = (), None
@@ -83,7 +87,7 @@ def _numeric(scan: Scan, name: str, bins: NumericBins) -> Summary:
         quantiles = tuple((below + places % 1 * (above - below)).tolist())
     else:
         reason = "the finite values are too rare to sample for quantiles"
-    if moments.count == 1:
+    if moments.count <= 1:
         reason = "one finite value has no variance"
     elif not np.isfinite(moments.squares):
         reason = "the values are too large for a variance"
@@ -93,13 +97,20 @@ def _numeric(scan: Scan, name: str, bins: NumericBins) -> Summary:
 def _categorical(scan: Scan, name: str, bins: CategoryBins) -> Summary:
     codes, encoded = categories(scan.sample.rows, name)
     names, counts = encoded.to_numpy(zero_copy_only=False), np.bincount(codes, minlength=len(encoded) + 1)[:-1]
-    exact = dict(zip(bins.labels[: bins.named], scan.columns[name].counts.tolist(), strict=False))
+    if scan.sample.weight:
+        counts *= np.bincount(categories(_distinct(scan), name)[0], minlength=len(encoded) + 1)[:-1] > 1
+    exact = dict(zip(bins.labels[: bins.named], map(round, scan.columns[name].counts.tolist()), strict=False))
     unseen = bins.level_of(encoded)[:-1] == -1
     counted = scan.row_count, scan.columns[name].nulls, _commonest(names, counts, scan, exact)
     reason = "categories have no mean"
     if not bins.complete:
         return Summary(*counted, reason=f"{reason}, and the reference has too many to tell which are unseen")
     return Summary(*counted, _commonest(names[unseen], counts[unseen], scan), reason=reason)
+
+
+def _distinct(scan: Scan) -> pa.Table:
+    """The copies of one heavy row must not pass for a common value."""
+    return scan.sample.rows.take(np.unique(numbers(scan.sample.rows, KEY), return_index=True)[1])
 
 
 def _commonest(values: np.ndarray, counts: np.ndarray, scan: Scan, exact: dict[str, int] | None = None) -> str:

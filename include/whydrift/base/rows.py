@@ -13,10 +13,11 @@ import pyarrow as pa
 
 DAY = "__day__"  # date32: the row's day in the monitor's time zone; null in a source with no times
 STAMP = "__stamp__"  # uint64, from the row's time and id: it tells apart rows whose other values are equal
+KEY = "__key__"  # uint64, in a sample: the copies of one row share it, and so do the rows of one query
 ID = "__id__"  # uint64, where the monitor has an `id`: a key for it, or 0 for a row that has none
 QUERY = "__query__"  # float64, among a ranker's derived columns: the rows of one query share it
-# With `absent_means`: the days for which the row's label has been awaited, infinite once it is final and NaN if none can
-# come; and the days that an event, a label other than the absent one, took to arrive, or NaN for none.
+# With `absent_means`: the days for which the row's label has been awaited, infinite once it is final and NaN if none
+# can come; and the days that an event, a label other than the absent one, took to arrive, or NaN for none.
 AGE, ARRIVAL = "__age__", "__arrival__"
 _SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
@@ -28,14 +29,16 @@ class Column:
 
     `probability` is a number from 0 to 1. `binary` is a label read as 1 or 0; its one choice, if any, is the
     positive value. `class` is a label read as its position among the choices. `identifier` is read as a whole number
-    that equal values share, so that none of their text is kept.
+    that equal values share, so that none of their text is kept. `weight` is a finite number, 0 or more, and
+    is never rightly null.
     """
 
-    kind: Literal["numeric", "categorical", "probability", "binary", "class", "identifier"]
+    kind: Literal["numeric", "categorical", "probability", "binary", "class", "identifier", "weight"]
     choices: tuple[str, ...] = ()
 
 
 NUMERIC, CATEGORICAL, IDENTIFIER = Column("numeric"), Column("categorical"), Column("identifier")
+WEIGHT = Column("weight")
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,11 @@ def whole(column: pa.ChunkedArray) -> pa.Array:
 def numbers(table: pa.Table, name: str) -> np.ndarray:
     """A column as a read-only array, without a copy where Arrow allows."""
     return whole(table[name]).to_numpy(zero_copy_only=False)
+
+
+def row_weights(table: pa.Table, name: str | None) -> np.ndarray | None:
+    """None where the rows count alike, as a sample's do. An unknown weight counts as 1; it is a `Problem` too."""
+    return np.nan_to_num(numbers(table, name), nan=1) if name and name in table.column_names else None
 
 
 def categories(table: pa.Table, name: str) -> tuple[np.ndarray, pa.Array]:

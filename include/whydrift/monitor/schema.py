@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 from whydrift.base.days import DayRange
 from whydrift.monitor import limits
 from whydrift.monitor.features import Features
+from whydrift.monitor.judging import JudgingSettings
 from whydrift.monitor.operations import OperationSettings
 from whydrift.monitor.section import Increasing, IsoDate, Name, Names, Section, listed, plain_key, suggestion
 from whydrift.monitor.source import Source
@@ -22,7 +23,13 @@ _SHAPE = Discriminator(lambda value: "[keys]" if isinstance(value, dict | Sectio
 _ONE_OR_MANY = Discriminator(lambda value: "[many]" if isinstance(value, list | tuple) else "[one]")
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 _KEPT_NAME = re.compile(r"__(day|stamp|time|query|age|arrival|id)__")
-_ONLY_FOR = {"query": ("ranking",), "position": ("ranking",)}
+TASKS_WITH = {
+    "query": ("ranking",),
+    "position": ("ranking",),
+    "weight": ("binary", "multiclass", "regression"),
+    "cutoff": ("binary",),
+    "cost": ("binary", "multiclass"),
+}
 
 Bins = Annotated[int, Field(ge=2, le=limits.BINS)]
 Band = Annotated[float, Field(gt=0)]
@@ -128,7 +135,7 @@ class Mute(_HasDays):
         return (self.start or day) <= day <= (self.end or day)
 
 
-class Monitor(OperationSettings, StructureSettings):
+class Monitor(OperationSettings, JudgingSettings, StructureSettings):
     name: str
     task: Annotated[Literal["binary", "multiclass", "regression", "ranking", "clustering", "projection"], _ANY_CASE]
     source: Source
@@ -164,6 +171,13 @@ class Monitor(OperationSettings, StructureSettings):
             raise ValueError("use up to 100 letters, digits, _, - and single dots, starting with a letter or a digit")
         return name
 
+    @field_validator("threshold", mode="before")
+    @classmethod
+    def _a_chance(cls, given: Any) -> Any:
+        if isinstance(given, int | float) and not 0 <= given <= 1:
+            raise ValueError("this is a chance, greater than 0 and less than 1; for points or log odds, write `cutoff`")
+        return given
+
     @field_validator("timezone", "timestamp_timezone")
     @classmethod
     def _known_zone(cls, name: str) -> str:
@@ -187,7 +201,12 @@ class Monitor(OperationSettings, StructureSettings):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
-        for mistake in (*self._prediction_mistakes(), *self._column_mistakes(), *self._engine_mistakes()):
+        for mistake in (
+            *self._prediction_mistakes(),
+            *self._column_mistakes(),
+            *self._judging_mistakes(),
+            *self._engine_mistakes(),
+        ):
             raise ValueError(mistake)
         return self
 
@@ -202,8 +221,8 @@ class Monitor(OperationSettings, StructureSettings):
             yield "`prediction`: this is required; name the column that holds the model's output"
         if self.positive is not None and self.task != "binary":
             yield "`positive`: only a binary task has a positive class; remove the key"
-        for key, tasks in _ONLY_FOR.items():
-            if getattr(self, key) and self.task not in tasks:
+        for key, tasks in TASKS_WITH.items():
+            if getattr(self, key) is not None and self.task not in tasks:
                 yield f"`{key}`: a {self.task} task has no use for it; remove the key, or set `task: {tasks[0]}`"
         if self.task == "ranking" and not self.query:
             yield "`query`: this is required; name the column that the items of one search or list share"
@@ -215,6 +234,24 @@ class Monitor(OperationSettings, StructureSettings):
             yield "`labels`: no column holds them; set `target`"
         if self.labels.timestamp and not self.labels.source:
             yield "`labels.timestamp`: this is a column of the labels' own source; add `labels.source`"
+
+    def _judging_mistakes(self) -> Iterator[str]:
+        if self.cutoff is not None and "threshold" in self.model_fields_set:
+            yield "`cutoff`: it says in the score's units what `threshold` says as a chance; remove one"
+        if self.cost and bool(self.cost.matrix) != (self.task == "multiclass"):
+            yield "`cost`: give a binary task false_negative and false_positive, and a multiclass task a matrix"
+        if self.cost and not self.target:
+            yield "`cost`: it needs labels; set `target`"
+        if self.weight in (*self.feature_names, *self.context, *chain(*self.groupings), *self.prediction_columns):
+            yield f"`weight`: `{self.weight}` has another role; give the log a copy of the column to weigh by"
+        if self.weight and self.weight in (self.target, *(self.cost.columns if self.cost else ())):
+            yield f"`weight`: `{self.weight}` is the target or a cost; give the log a copy of the column to weigh by"
+        drifting = [*self.stored_features, *self.prediction_columns]
+        for alert in self.alerts:
+            if alert.psi and alert.psi not in (*drifting, "score"):
+                yield f"`alerts`: `{alert.psi}` is no feature or prediction; {suggestion(alert.psi, drifting)}"
+            if alert.segment and alert.segment_columns not in self.groupings:
+                yield f"`alerts`: the segment `{alert.segment}` is not declared; list its column under `segments`"
 
     def _engine_mistakes(self) -> Iterator[str]:
         nightly = {"source": self.source, "labels.source": self.labels.source}
@@ -284,6 +321,7 @@ class Monitor(OperationSettings, StructureSettings):
         """Every column that the monitor names."""
         grouped = [name for columns in self.groupings for name in columns]
         names = [*self.stored_features, *self.prediction_columns, *self.context, *grouped, *self.labels.exclude]
+        names += [*filter(None, [self.weight]), *(self.cost.columns if self.cost else ())]
         return tuple(dict.fromkeys(filter(None, [*names, self.target, self.query, self.id, self.timestamp])))
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 
 from whydrift.base.stored import Array
 from whydrift.reference.baseline import FEWEST_PERIODS, Periods
-from whydrift.reference.design import days_of
+from whydrift.reference.design import Cases, days_of
 from whydrift.reference.estimator import WHOLE, Estimator, declared_segments
 from whydrift.reference.expectation import Expectation, reference_cases
 from whydrift.reference.fitted import FEWEST_ROWS, Reference
@@ -27,7 +27,7 @@ class Backtest:
     A metric or a segment that the reference has too few labels for is left out.
     """
 
-    name: ClassVar[str] = "track_record/2"
+    name: ClassVar[str] = "track_record/3"
     needs: ClassVar = (Expectation,)
     fitted: dict[str, Array] = field(default_factory=dict)
     values: dict[str, PredictionInterval] = field(default_factory=dict)  # by metric
@@ -44,7 +44,7 @@ class Backtest:
         fitted = reference.plan.fitted | noise
         held_out = Estimator(task, fitted, cases.scores, expected)
         nightly = replace(held_out, expected=expectation.of(reference, cases.table))
-        replay = _Replay(held_out, nightly, cases.labels, days_of(cases.table))
+        replay = _Replay(held_out, nightly, cases, days_of(cases.table))
         everything = np.arange(len(cases))
         whole, (periods, by_period) = replay.figures(everything), replay.by_period(everything)
         size, draws = replay.draws(periods)
@@ -80,12 +80,12 @@ class _Replay:
 
     held_out: Estimator
     nightly: Estimator  # from the trees that new days get, which have seen every case
-    labels: np.ndarray
+    cases: Cases
     days: np.ndarray
 
     def figures(self, rows: np.ndarray) -> np.ndarray:
         """VALUE, MISS, ESTIMATE and NOISE × metrics. NOISE is the real standard error over the expected one."""
-        true, estimated = self.held_out.measured(rows, self.labels), self.held_out.estimated(rows)
+        true, estimated = self.held_out.measured(rows, self.cases), self.held_out.estimated(rows)
         misses = (true.values - estimated.values) / estimated.units
         return np.array([true.values, misses, estimated.values, true.units / estimated.units])
 
@@ -97,7 +97,7 @@ class _Replay:
     def draws(self, periods: Periods) -> tuple[int, np.ndarray]:
         """Made-up days of about the real size, whose rows share nothing but the reference."""
         size = int(np.clip(np.median(periods.sizes) if len(periods) else MOST_DRAWN, FEWEST_DRAWN, MOST_DRAWN))
-        drawn = np.random.default_rng(0).integers(len(self.labels), size=(DRAWS, size))
+        drawn = np.random.default_rng(0).integers(len(self.cases), size=(DRAWS, size))
         return size, np.array([self.figures(rows) for rows in drawn])
 
     def segment_misses(

@@ -88,7 +88,7 @@ class DriftBaseline:
         return cls(counts, least, len(periods), level)
 
     def move(self, scan: Scan, name: str, weekday: int, chance: float) -> Move:
-        usual, today = self.counts[weekday], scan.columns[name].counts
+        usual, today = self.counts[weekday], scan.columns[name].effective_counts
         scale, freedom = 1 / usual.sum() + 1 / today.sum(), max(int(np.count_nonzero(usual + today)) - 1, 1)
         apart = float(distance(usual, today))
         excess = max(apart - freedom * scale, 0.0)
@@ -121,7 +121,7 @@ class DriftBaselines:
             bins = reference.plan.bins[name]
             level = None if is_categorical(rows, name) else Level.fit(numbers(rows, name), periods)
             by_period = periods.counts(bins.positions(rows, name), bins.size)
-            drift_baselines[name] = DriftBaseline.fit(scan.columns[name].counts, by_period, periods, level)
+            drift_baselines[name] = DriftBaseline.fit(scan.columns[name].effective_counts, by_period, periods, level)
         return cls(drift_baselines)
 
     def moves(self, scan: Scan, weekday: int) -> dict[str, Move]:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from whydrift.base.rows import numbers
+from whydrift.reference.design import Cases
 from whydrift.reference.expectation import Expected
 from whydrift.reference.fitted import Reference
 from whydrift.scan.segments import WHOLE_RESOLUTION, SegmentTally, groups
 from whydrift.tasks import Totals
 from whydrift.tasks.base import Fitted
 from whydrift.tasks.estimable import Estimable
-from whydrift.tasks.intervals import Z
 
 WHOLE = "all"
 
@@ -24,9 +25,8 @@ class Figures:
 
     @classmethod
     def of(cls, task: Estimable, totals: Totals) -> "Figures":
-        values, lower, upper = np.array([(f.value, f.lower, f.upper) for f in task.measure(totals).values()], float).T
-        # The longer arm, since the other may have been cut at a limit; and never so small that rounding shows.
-        units = np.maximum(values - lower, upper - values) / Z * np.sqrt(totals.count)
+        values, variances = np.array([(each.value, each.variance) for each in task.measure(totals).values()], float).T
+        units = np.sqrt(variances * totals.count)  # and never so small that rounding shows
         return cls(values, np.maximum(units, 1e-9 * np.abs(values) + 1e-150))
 
 
@@ -44,9 +44,11 @@ class Estimator:
         scores, outcomes, losses = (part.take(rows, axis=0) for part in parts)
         return Figures.of(self.task, self.task.tally_expected(scores, outcomes, losses, self.fitted))
 
-    def measured(self, rows: np.ndarray, labels: np.ndarray) -> Figures:
-        totals = self.task.tally_labelled(self.scores[rows], labels[rows], self.fitted, WHOLE_RESOLUTION)
-        return Figures.of(self.task, totals)
+    def measured(self, rows: np.ndarray, cases: Cases) -> Figures:
+        task, scores, labels = self.task, self.scores[rows], cases.labels[rows]
+        columns = {name: numbers(cases.table, name)[rows] for name in task.term_columns}
+        totals = task.tally_labelled(scores, labels, None, self.fitted, WHOLE_RESOLUTION)
+        return Figures.of(task, task.with_terms(totals, scores, labels, None, columns))
 
 
 def declared_segments(reference: Reference, table: pa.Table) -> Iterator[tuple[str, np.ndarray]]:

@@ -39,15 +39,16 @@ def compare_models(
     tolerance: float = 0.02,
     metric: str | None = None,
     query: str | None = None,
+    weight: str | None = None,
 ) -> ModelComparison:
     """Compare a loss row by row, or for a ranker `query` by query. Rows with no label are left out.
 
     The segments gain if the whole interval of their change is below zero; with no segments, all rows must. The whole
     does not lose if its change is at most zero, and its interval ends below `tolerance` times the serving loss.
-    `by` names columns whose groups are shown too.
+    `by` names columns whose groups are shown too. `weight` names a column of weights; a query has its first row's.
     """
     scores = [name for each in (serving, candidate) for name in ([each] if isinstance(each, str) else each.values())]
-    if missing := [name for name in (target, *scores, *by, query) if name and name not in rows]:
+    if missing := [name for name in (target, *scores, *by, query, weight) if name and name not in rows]:
         raise WhydriftError(f"The rows have no column {missing[0]!r}. Add it, or correct its name.")
     if (task == "ranking") != bool(query):
         raise WhydriftError(
@@ -55,13 +56,16 @@ def compare_models(
         )
     loss, unit = loss_for(task, metric, serving, candidate), "queries" if query else "rows"
     queries = pd.factorize(rows[query])[0] if query else np.arange(len(rows))
+    weights = pd.to_numeric(rows[weight], errors="coerce").to_numpy(float) if weight else np.ones(len(rows))
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise WhydriftError(f"{weight} must hold a weight for every row: a number, 0 or more.")
     labelled = ~np.isin(queries, [-1, *queries[rows[target].isna()]])
-    rows, queries = rows[labelled], queries[labelled]
+    rows, queries, weights = rows[labelled], queries[labelled], weights[labelled]
     old, new = (loss.of(Scored(rows, target, each, queries)) for each in (serving, candidate))
 
     def counted(inside: np.ndarray) -> np.ndarray:
         """One row of each query that has a loss and a row inside."""
-        positions = np.flatnonzero(inside & ~np.isnan(old))
+        positions = np.flatnonzero(inside & ~np.isnan(old) & (weights > 0))
         return positions[np.unique(queries[positions], return_index=True)[1]]
 
     everything = np.ones(len(rows), bool)
@@ -70,7 +74,7 @@ def compare_models(
         values = rows[name].astype(object).fillna("(null)").astype(str)
         groups |= {f"{name}={value}": (values == value).to_numpy() for value in sorted(values.unique())}
     pairs = {name: counted(inside) for name, inside in groups.items()}
-    table = pd.DataFrame([{"segment": name} | _paired(old[own], new[own]) for name, own in pairs.items()])
+    table = pd.DataFrame([{"segment": name} | _paired(old[own], new[own], weights[own]) for name, own in pairs.items()])
     whole, aimed = table.iloc[0], table.iloc[1]
 
     promote = False
@@ -87,13 +91,15 @@ def compare_models(
     return ModelComparison(promote, f"{decision} {figures}", table)
 
 
-def _paired(old: np.ndarray, new: np.ndarray) -> Row:
-    """Student's interval for the mean of the differences."""
+def _paired(old: np.ndarray, new: np.ndarray, weights: np.ndarray) -> Row:
+    """Student's interval for the mean of the differences, on the effective sample size."""
     count, row = len(old), dict.fromkeys(("serving", "candidate", "change", "lower", "upper"), np.nan)
+    shares = weights / weights.sum()
     if count:
-        row |= {"serving": old.mean(), "candidate": new.mean(), "change": (new - old).mean()}
+        row |= {"serving": shares @ old, "candidate": shares @ new, "change": shares @ (new - old)}
     if count > 1:
-        margin = stats.t.ppf(0.975, count - 1) * (new - old).std(ddof=1) / np.sqrt(count)
+        effective, scatter = 1 / (shares @ shares), shares**2 @ (new - old - row["change"]) ** 2
+        margin = stats.t.ppf(0.975, effective - 1) * np.sqrt(scatter * effective / (effective - 1))
         row |= {"lower": row["change"] - margin, "upper": row["change"] + margin}
     return {"row_count": count} | row
 

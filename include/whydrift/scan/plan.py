@@ -44,7 +44,7 @@ class Plan:
             and not is_categorical(sample, name)
             and len(np.unique(numbers(sample, name))) > MOST_SEGMENT_VALUES
         )
-        return cls(dict(columns), bins, binned_segments, task.fit(sample))
+        return cls(dict(columns), bins, binned_segments, dict(task.fitted))
 
     @property
     def schema(self) -> pa.Schema:

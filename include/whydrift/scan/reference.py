@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whydrift.base.cores import serial_algebra
-from whydrift.base.rows import Column
+from whydrift.base.rows import Column, numbers
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.scan.bins import cut_shares
@@ -40,12 +40,17 @@ def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> R
     """
     monitor, size = task.monitor, 2 * day_sample_size(columns)
     resolution = _rows_within(2_000_000, columns, 2**12, 2**17)
-    first = _read(scan, _sketch_plan(columns, dict.fromkeys(binned_columns(monitor), EVERYWHERE), resolution), size)
+    everywhere = dict.fromkeys(binned_columns(monitor), EVERYWHERE)
+    first = _read(scan, _sketch_plan(columns, everywhere, resolution), size)
     if absent := [name for name in monitor.feature_names if first.lacks(name)]:
         raise WhydriftError(
             f"The reference has no column {', '.join(map(repr, absent))}. "
             "Correct `features`, or choose another reference."
         )
+    task = task.knowing(task.fit(first.sample.rows))
+    columns = {**columns, **{name: new for name, new in task.columns.items() if new.kind != columns[name].kind}}
+    if any(_strays(first, name) for name, column in columns.items() if column.kind == "probability"):
+        first = _read(scan, _sketch_plan(columns, everywhere, resolution), size)
     sketch = first.sketch
     while focus := _focus(monitor, sketch):
         wanted = {name: columns[name] for name in focus}
@@ -57,6 +62,11 @@ def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> R
     return ReferenceScan(
         plan, replace(last, problems=tuple(problem for problem in last.problems if not problem.out_of))
     )
+
+
+def _strays(scan: Scan, name: str) -> bool:
+    """Whether a score that has turned out to be a probability was read with other values, which get no bins."""
+    return bool((np.abs(numbers(scan.sample.rows, name) - 0.5) > 0.5).any())
 
 
 def _sketch_plan(columns: Mapping[str, Column], focus: dict[str, np.ndarray], resolution: int) -> Plan:

@@ -17,12 +17,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.base.caching import cached_property
-from whydrift.base.rows import ID, QUERY, STAMP, mix, numbers, whole
+from whydrift.base.rows import ID, KEY, QUERY, STAMP, mix, numbers, row_weights, whole
 from whydrift.base.stored import Array, Table
 
-KEY = "__key__"
 BUCKETS = 2**15
 _CROWDED_SHARE = 0.01  # of the rows: from here on, repeats are worth a second reading
+_LIGHT_SHARE = 0.01
 _NO_LIMIT = 2**64 - 1
 _QUERY_SHIFT = np.uint64(24)  # the bits below it tell apart the rows of one query
 
@@ -37,7 +37,8 @@ def _keys(table: pa.Table, hashes: np.ndarray) -> np.ndarray:
 class Sample:
     """Use `rows` or `labelled_rows`. Any prefix of either is fair too.
 
-    Both hold no id, and `KEY`, which identical rows share, and so do the rows of one query.
+    Both hold no id, and `KEY`, which identical rows share, and so do the rows of one query. With `weight`, rows are
+    repeated in proportion to it and the column is left out, so the sample may have more rows than were read.
     """
 
     held: Table  # gathering rows is costly, so between merges this has some to spare, in any order
@@ -48,6 +49,7 @@ class Sample:
     size: int
     limits: tuple[int, int] = (_NO_LIMIT, _NO_LIMIT)  # the highest key that can be kept: of any row, of a labelled one
     is_settled: bool = False  # none to spare, each row once, by ascending key
+    weight: str | None = None
 
     @classmethod
     def of(
@@ -77,6 +79,7 @@ class Sample:
             self.buckets + other.buckets,
             self.size,
             limits,
+            weight=self.weight,
         )
         return merged.settled() if len(merged.held) > 3 * self.size else merged
 
@@ -94,7 +97,7 @@ class Sample:
         by_row = self.counts[positions], self.labelled[positions], self.boosts[positions]
         is_prefix = self._is_apart and np.array_equal(positions, np.arange(len(positions)))
         held = self.held[: len(positions)] if is_prefix else pc.take(self.held, positions, boundscheck=False)
-        return Sample(_compact(held), *by_row, self.buckets, self.size, self.limits)
+        return Sample(_compact(held), *by_row, self.buckets, self.size, self.limits, weight=self.weight)
 
     def settled(self) -> "Sample":
         if self.is_settled:
@@ -139,12 +142,22 @@ class Sample:
     def _expand(self, positions: np.ndarray, limit: int) -> pa.Table:
         """Repeat each row in proportion to the rows that it stands for, within the size."""
         counts, boosts = self.counts[positions], self.boosts[positions]
+        held = self.held
+        if (weights := row_weights(held, self.weight)) is not None:
+            held, counts = held.drop_columns(self.weight), counts * _copies(weights[positions])
         if (counts == 1).all() and (boosts == 1).all():
-            return self.held if len(positions) == len(self.held) else _compact(self.held.take(positions))
+            return held if len(positions) == len(held) else _compact(held.take(positions))
         ends = (counts / np.minimum(boosts * (limit / _NO_LIMIT), 1)).cumsum()
         wanted = min(int(counts.sum()), self.size)
         slots = (np.random.default_rng(0).permutation(wanted) + 0.5) * ends[-1] / wanted
-        return _compact(self.held.take(positions[np.searchsorted(ends, slots)]))
+        return _compact(held.take(positions[np.searchsorted(ends, slots)]))
+
+
+def _copies(weights: np.ndarray) -> np.ndarray:
+    """In proportion to the weights, with one for a light row: it is often of the rare class, which must not be lost."""
+    if not weights.any():
+        return np.ones(len(weights))
+    return weights / np.quantile(weights[weights > 0], _LIGHT_SHARE, method="lower")
 
 
 def _by_query(rows: pa.Table) -> pa.Table:

@@ -18,6 +18,7 @@ from whydrift.base.rows import (
     merge_problems,
     numbers,
     row_hashes,
+    row_weights,
 )
 from whydrift.scan.bins import take_sketch
 from whydrift.scan.columns import ColumnTally, tally_column
@@ -46,6 +47,16 @@ class Scan:
     ids: IdSample = field(default_factory=IdSample)
     score_digest: int = 0  # of the times, the ids and the first prediction column
     row_digest: int = 0  # of every column that was read
+
+    @property
+    def total_weight(self) -> float:
+        """The rows that these stand for."""
+        return self.row_count * next((tally.unit for tally in self.columns.values()), 1.0)
+
+    @property
+    def effective_share(self) -> float:
+        """Of the rows: the effective sample size over their number."""
+        return next((tally.effective_share for tally in self.columns.values()), 1.0)
 
     def lacks(self, column: str) -> bool:
         """Whether the column was absent for every row."""
@@ -89,14 +100,15 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.n
     if task.columns.keys() <= plan.columns.keys():
         table = task.derive(table)
     scores = sum(label_digest(table, name) for name in monitor.prediction_columns[:1] if name in plan.columns)
+    weights = row_weights(table, monitor.weight)
     return Scan(
         len(table),
         int(labelled.sum()),
         digest,
-        {name: tally_column(table, name, bins) for name, bins in plan.bins.items()},
+        {name: tally_column(table, name, bins, weights) for name, bins in plan.bins.items()},
         tally_segments(table, task, plan),
         merge_problems(rows.problems),
-        Sample.of(table, hashes, labelled, sample_size, boosts),
+        replace(Sample.of(table, hashes, labelled, sample_size, boosts), weight=monitor.weight),
         {
             name: take_sketch(table, name, monitor.settings_for(name), plan.sketch_resolution, focus)
             for name, focus in plan.sketch.items()

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from whydrift.errors import WhydriftError
+from whydrift.monitor.schema import TASKS_WITH
 from whydrift.setup.outputs import Output, guess_output, is_decision, is_output, names_of, task_for
 from whydrift.setup.profile import Profile
 
@@ -20,7 +21,11 @@ _SERVER_FIELDS = re.compile(
     r"eventMetadata\..*|eventVersion|request_metadata(\..*)?|status_code|execution_(time|duration)_ms|sampling_fraction"
     r"|(client|databricks)_request_id|served_entity_id|logging_error_codes|requester"
 )
-_BY_NAME = {"model_version": [{"model", "version"}]}  # keys whose column is known by its words alone
+# Keys whose column is known by its words alone. A bare `weight` is as often a person's or a parcel's.
+_BY_NAME = {
+    "model_version": [{"model", "version"}],
+    "weight": [{"sample", "weight"}, {"sampling", "weight"}, {"row", "weight"}],
+}
 
 
 @dataclass
@@ -53,6 +58,8 @@ def guess_roles(columns: Mapping[str, Profile], given: Mapping[str, Any], search
     output = _output(columns, candidates, given, search)
     found = {key: each for key, each in vars(output).items() if key != "doubts" and each is not None}
     guess.keys, guess.doubts = found | guess.keys, guess.doubts | output.doubts
+    if "weight" not in given and guess.keys["task"] not in TASKS_WITH["weight"]:
+        guess.keys.pop("weight", None)
     scores = [columns[name] for name in names_of(guess.keys.get("prediction"))]
     for column in free() if "features" not in given else ():
         if reason := _why_no_feature(column, scores, given.get("timestamp_format")):

@@ -10,6 +10,8 @@ from whydrift.base.rows import categories, is_categorical, numbers
 from whydrift.reference.design import Cases
 from whydrift.setup.outputs import MOST_CLASSES, auc
 from whydrift.tasks import Supervised
+from whydrift.tasks.classification import Binary
+from whydrift.tasks.scale import Scale
 
 ENOUGH_CASES = 200
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
@@ -26,7 +28,7 @@ def implausible(task: Supervised, rows: pa.Table) -> list[Sign]:
     signs = list(_decision_as_score(task, rows))
     if not signs and len(cases := Cases.of(task, rows)) >= ENOUGH_CASES and np.ptp(cases.labels):
         signs = next(filter(None, (list(check(task, cases)) for check in _CHECKS)), [])
-    return signs
+    return signs + list(_read_on_another_scale(task))
 
 
 def _decision_as_score(task: Supervised, rows: pa.Table) -> Iterator[Sign]:
@@ -78,6 +80,13 @@ def _ranks_wrongly(task: Supervised, cases: Cases) -> Iterator[Sign]:
                 f"`{target}` follows `{name}` in every row, as a decision made from it would. Set `target` to what "
                 "really happened, and choose a reference that the model was not trained on."
             )
+
+
+def _read_on_another_scale(task: Supervised) -> Iterator[Sign]:
+    if isinstance(task, Binary) and task.scale != Scale():
+        name = task.monitor.prediction_columns[0]
+        reversed_ = f" If it is meant to rise with `{task.monitor.target}`, check `positive`."
+        yield Sign(f"`{name}` is read as {task.scale.words}.{reversed_ if task.scale.slope < 0 else ''}", False)
 
 
 def _leaks(task: Supervised, cases: Cases) -> Iterator[Sign]:

@@ -43,7 +43,7 @@ def read_column(stored: pa.Array, column: Column) -> Typed:
     if column.kind == "numeric":
         return typed
     values = typed.values.to_numpy()
-    unfit = (values < 0) | (values > 1)
+    unfit = ~np.isfinite(values) | (values < 0) if column.kind == "weight" else (values < 0) | (values > 1)
     if column.kind == "binary":
         unfit |= (values > 0) & (values < 1)
     if not unfit.any():

@@ -1,11 +1,16 @@
 """What differs between kinds of model. Everything else asks a `Task`, and never which kind it is."""
 
+import numpy as np
+
 from whydrift.monitor import Monitor
 from whydrift.tasks.base import Ability, Supervised, Task
+from whydrift.tasks.class_metrics import of_named_class
 from whydrift.tasks.classification import Binary, Multiclass
 from whydrift.tasks.clustering import Clustering
+from whydrift.tasks.custom import installed_metric
 from whydrift.tasks.intervals import Figure
 from whydrift.tasks.metric import ANY, Metric
+from whydrift.tasks.money import cost_metric
 from whydrift.tasks.projection import Projection
 from whydrift.tasks.ranking import Ranking
 from whydrift.tasks.regression import Regression
@@ -29,5 +34,6 @@ def task_of(monitor: Monitor) -> Task:
 
 def metric_named(name: str) -> Metric:
     """For the words and the direction of a stored figure, where no monitor is at hand."""
-    known = (metric for task in TASKS.values() for metric in task.own_metrics if metric.name == name)
-    return next(known, Metric(name, name.replace("_", " "), None, ANY, lambda totals: Figure()))
+    known = next(filter(None, (task.metric_named(name) for task in TASKS.values())), None)
+    known = known or of_named_class(name, 0) or (cost_metric({}, np.asarray) if name == "cost" else None)
+    return known or installed_metric(name) or (Metric(name, name.replace("_", " "), None, ANY, lambda totals: Figure()))

@@ -2,22 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pyarrow as pa
 
 from whydrift.base.caching import cached_property
-from whydrift.base.rows import Column, numbers
+from whydrift.base.rows import NUMERIC, WEIGHT, Column, numbers, row_weights
+from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
+from whydrift.monitor.section import suggestion
+from whydrift.tasks.custom import installed_metric
 from whydrift.tasks.intervals import Figure
+from whydrift.tasks.means import tally_terms
 from whydrift.tasks.metric import Metric
-from whydrift.tasks.totals import Totals
+from whydrift.tasks.totals import Totals, Weights
 
 Fitted = Mapping[str, np.ndarray]
 Ability = Literal[
     "metrics",  # its tallies give all its metrics
     "loss",  # it is `Supervised`
+    "terms",  # it tallies the `Terms` of any metric, such as a team's own
     "estimates",  # it is `Estimable`
     "classes",  # its outcomes are the chances of classes, not numbers
     "clusters",
@@ -44,13 +50,39 @@ class Task(ABC):
     @cached_property
     def metrics(self) -> dict[str, Metric]:
         """All that this monitor measures, by name."""
-        return {metric.name: metric for metric in self.own_metrics}
+        metrics = {metric.name: metric for metric in self.standing_metrics()}
+        for name in self.monitor.named_metrics:
+            if not (metric := metrics.get(name) or self.metric_named(name) or self.custom_metric(name)):
+                raise WhydriftError(
+                    f"This {self.monitor.task} monitor has no metric `{name}` (docs/metrics.md lists them all); "
+                    f"{suggestion(name, metrics)}"
+                )
+            metrics[name] = metric
+        return metrics
+
+    def standing_metrics(self) -> tuple[Metric, ...]:
+        """Those that it measures without being asked by name."""
+        return self.own_metrics
+
+    @classmethod
+    def metric_named(cls, name: str) -> Metric | None:
+        """Any that this kind of model can have, such as one whose name holds a parameter."""
+        return next((metric for metric in cls.own_metrics if metric.name == name), None)
+
+    def custom_metric(self, name: str) -> Metric | None:
+        return installed_metric(name) if "terms" in self.abilities else None
+
+    @property
+    def term_columns(self) -> list[str]:
+        return [name for metric in self.metrics.values() if metric.terms for name in metric.terms.columns]
 
     @property
     def columns(self) -> dict[str, Column]:
-        """How to read the prediction and the target."""
+        """How to read the prediction, the target, and what else the metrics need."""
         target = {self.monitor.target: self.target_column} if self.monitor.target else {}
-        return dict.fromkeys(self.monitor.prediction_columns, self.prediction_column) | target
+        weight = {self.monitor.weight: WEIGHT} if self.monitor.weight else {}
+        predictions = dict.fromkeys(self.monitor.prediction_columns, self.prediction_column)
+        return dict.fromkeys(self.term_columns, NUMERIC) | predictions | target | weight
 
     @property
     def steady_predictions(self) -> tuple[str, ...]:
@@ -74,9 +106,11 @@ class Task(ABC):
         """`resolution` is the most distinct scores to keep."""
 
     def measure(self, totals: Totals) -> dict[str, Figure]:
-        if not totals.count:
-            return dict.fromkeys(self.metrics, Figure(reason="no scored row has a label yet"))
-        return {name: metric.measure(totals) for name, metric in self.metrics.items()}
+        unlabelled = Figure(reason="no scored row has a label yet")
+        return {
+            name: metric.measure(totals) if totals.count or not metric.needs_labels else unlabelled
+            for name, metric in self.metrics.items()
+        }
 
 
 class Supervised(Task):
@@ -93,13 +127,37 @@ class Supervised(Task):
         return numbers(rows, self.monitor.target) if self.monitor.target else np.full(len(rows), np.nan)
 
     def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Totals:
-        scores, labels = self.scores(rows), self.labels(rows)
+        scores, labels, weights = self.scores(rows), self.labels(rows), row_weights(rows, self.monitor.weight)
+        columns = {name: numbers(rows, name) for name in self.term_columns}
         known = np.isfinite(labels) & np.isfinite(scores).all(axis=1)
+        if weights is not None:
+            known &= weights > 0
         if not known.any():
             return Totals()
         if not known.all():
-            scores, labels = scores[known], labels[known]
-        return self.tally_labelled(scores, labels, fitted, resolution)
+            scores, labels, weights = scores[known], labels[known], None if weights is None else weights[known]
+            columns = {name: values[known] for name, values in columns.items()}
+
+        def tally(weights: Weights) -> Totals:
+            totals = self.tally_labelled(scores, labels, weights, fitted, resolution)
+            return self.with_terms(totals, scores, labels, weights, columns)
+
+        return Totals.weighted(tally, weights)
+
+    def with_terms(
+        self,
+        totals: Totals,
+        scores: np.ndarray,
+        labels: np.ndarray,
+        weights: Weights,
+        columns: Mapping[str, np.ndarray],
+    ) -> Totals:
+        sums, scores = dict(totals.sums), scores[:, 0] if scores.shape[1] == 1 else scores
+        for metric in self.metrics.values():
+            if terms := metric.terms:
+                values = terms.of_rows(labels, scores, *(columns[name] for name in terms.columns))
+                sums |= tally_terms(metric.name, values, weights)
+        return replace(totals, sums=sums)
 
     @abstractmethod
     def outcomes(self, labels: np.ndarray) -> np.ndarray:
@@ -123,6 +181,8 @@ class Supervised(Task):
     @abstractmethod
     def from_margins(self, margins: np.ndarray) -> np.ndarray: ...
 
-    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Totals:
+    def tally_labelled(
+        self, scores: np.ndarray, labels: np.ndarray, weights: Weights, fitted: Fitted, resolution: int
+    ) -> Totals:
         """A task that needs more of a row than its scores and its label has a `tally` of its own instead."""
         raise NotImplementedError

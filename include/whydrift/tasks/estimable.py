@@ -10,7 +10,7 @@ from whydrift.tasks.base import Fitted, Supervised, Totals
 class Estimable(Supervised):
     """`outcomes` and `losses` are those that each row is expected to have."""
 
-    abilities = Supervised.abilities | {"estimates"}
+    abilities = Supervised.abilities | {"estimates", "terms"}
 
     def fit_noise(
         self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, labels: np.ndarray

@@ -26,12 +26,6 @@ class Figure:
         return cls(float(value), float(max(value - reach, least)), float(min(value + reach, most)))
 
     @classmethod
-    def mean(cls, powers: np.ndarray, count: int, least: float = 0) -> "Figure":
-        """From the sum of the values and the sum of their squares."""
-        mean, square = powers / count
-        return cls.around(mean, (square - mean**2) / (count - 1) if count > 1 else math.inf, least)
-
-    @classmethod
     def proportion(cls, hits: float, count: float, if_empty: str = "no rows") -> "Figure":
         """With Wilson's interval, which stays honest near 0 and 1."""
         if not count:
@@ -53,16 +47,24 @@ class Figure:
         return replace(cls.proportion(value * count, count), value=float(value))
 
     @classmethod
-    def calibration_error(cls, bands: np.ndarray, variance: float) -> "Figure":
-        """From each band's rows, sum of scores and positives.
+    def calibration_error(cls, bands: np.ndarray, squares: np.ndarray, variance: float) -> "Figure":
+        """From each band's rows, sum of scores and positives, and the sum of its rows' squared weights.
 
         Noise alone opens a gap in every band, so the interval reaches that much further down.
         """
         counts, expected, observed = bands[:, bands[0] > 0]
         value = np.abs(observed - expected).sum() / counts.sum()
-        noise = np.sqrt(2 / np.pi * (expected * (1 - expected / counts)).clip(0)).sum() / counts.sum()
+        scatter = expected * (1 - expected / counts) * (squares[bands[0] > 0] / counts)
+        noise = np.sqrt(2 / np.pi * scatter.clip(0)).sum() / counts.sum()
         plain = cls.around(value, variance, most=1)
         return replace(plain, lower=max((plain.lower or 0) - float(noise), 0))
+
+    @property
+    def variance(self) -> float:
+        """By the interval's longer arm, since the other may have been cut at a limit. NaN where there is none."""
+        if self.value is None or self.lower is None or self.upper is None:
+            return math.nan
+        return (max(self.value - self.lower, self.upper - self.value) / Z) ** 2
 
     def mapped(self, function: Callable[[float], float]) -> "Figure":
         """The same figure on another scale, by a monotone function."""
@@ -74,6 +76,7 @@ class Figure:
         return Figure(function(self.value), lower, upper)
 
 
-def powers(values: np.ndarray) -> np.ndarray:
+def powers(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """The sum of the values and of their squares."""
-    return np.array([values.sum(), np.einsum("i,i", values, values)])
+    weighted = values if weights is None else values * weights
+    return np.array([weighted.sum(), np.einsum("i,i", weighted, values)])

@@ -1,10 +1,10 @@
-"""A mergeable histogram of scores by class, for AUC and KS.
+"""A mergeable histogram of scores by class, for the metrics that need only their order.
 
 Scores are kept as fixed-point logits, so that those crowded near 0 or 1 stay apart. The metrics are exact for as
 many distinct scores as the resolution. Past that, scores that share a cell count as tied.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,9 +24,15 @@ class Ranks:
     resolution: int
 
     @classmethod
-    def of(cls, scores: np.ndarray, positive: np.ndarray, resolution: int) -> "Ranks":
+    def of(
+        cls, scores: np.ndarray, positive: np.ndarray, resolution: int, weights: np.ndarray | None = None
+    ) -> "Ranks":
         inside = scores.clip(1e-300, 1 - 2**-53)
         cells = (np.log(inside / (1 - inside)) * _UNIT).astype(np.int64)
+        if weights is not None:
+            order = np.argsort(cells)
+            counts = (weights * positive)[order], (weights * ~positive)[order]
+            return cls._from(Histogram.of_sorted(cells[order], counts, resolution))
         # The label rides in the lowest bit, so that one plain sort orders both.
         ordered = np.sort(cells << 1 | positive)
         labels = ordered & 1
@@ -51,6 +57,30 @@ class Ranks:
     @property
     def smaller_class(self) -> float:
         return float(min(self.positives.sum(), self.negatives.sum()))
+
+    def at_effective_size(self, squares: "Ranks") -> "Ranks":
+        positives, negatives = (
+            weights * (weights.sum() / (squared.sum() or 1))
+            for weights, squared in ((self.positives, squares.positives), (self.negatives, squares.negatives))
+        )
+        return replace(self, positives=positives, negatives=negatives)
+
+    def average_precision(self, squares: "Ranks") -> tuple[float, float]:
+        """The mean over the positives of the precision at each one's score, and its variance by the delta method."""
+        hits, rows = self.positives[::-1].cumsum()[::-1], (self.positives + self.negatives)[::-1].cumsum()[::-1]
+        precisions, total = hits / rows, self.positives.sum()
+        value = float(self.positives @ precisions / total)
+        # A row also moves the precision of every positive at or below its score.
+        steps = self.positives / rows
+        of_negative = (steps * precisions).cumsum()
+        of_positive = precisions - value + steps.cumsum() - of_negative
+        return value, float((squares.positives @ of_positive**2 + squares.negatives @ of_negative**2) / total**2)
+
+    def flagged(self, rate: float) -> np.ndarray:
+        """The part of each cell that is among this share of the highest scores. Tied rows share the last places."""
+        rows = self.positives + self.negatives
+        above = rows.sum() - rows.cumsum()
+        return ((rate * rows.sum() - above) / rows).clip(0, 1)
 
     def auc(self) -> tuple[float, float]:
         """The area under the ROC curve and its variance (DeLong, DeLong and Clarke-Pearson, 1988)."""

@@ -7,10 +7,11 @@ import pyarrow as pa
 from scipy.special import ndtr
 
 from whydrift.base.rows import NUMERIC
-from whydrift.tasks.base import Fitted, Totals
+from whydrift.tasks.base import Fitted
 from whydrift.tasks.estimable import Estimable
 from whydrift.tasks.intervals import Figure, powers
 from whydrift.tasks.metric import ANY, POSITIVE, Metric
+from whydrift.tasks.totals import Totals, Weights
 
 _GROSS = 100  # standard deviations: a label further from its expected value is a mistake, which no day should expect
 
@@ -31,7 +32,7 @@ def _expected_products(
 
 
 def _r2(totals: Totals) -> Figure:
-    mean, square = totals.sums["label"] / totals.count
+    mean, square = totals.sums["label"] / totals.weight
     if not (variance := float(square - mean**2)) > 1e-12 * square:
         return Figure(reason="the labels do not vary")
     r2 = totals.mean("mse").mapped(lambda error: 1 - error / variance)
@@ -39,7 +40,7 @@ def _r2(totals: Totals) -> Figure:
         return r2
     # The labels' variance is as uncertain as the error. These factors give a row's pull on their ratio.
     pull = np.append((r2.value - 1) * np.array([mean**2, -2 * mean, 1]), 1) / variance
-    return Figure.around(r2.value, pull @ totals.sums["products"] @ pull / totals.count**2, -math.inf, 1)
+    return Figure.around(r2.value, pull @ totals.squares.sums["products"] @ pull / totals.weight**2, -math.inf, 1)
 
 
 class Regression(Estimable):
@@ -49,7 +50,7 @@ class Regression(Estimable):
         Metric("mse", "MSE", "lower", POSITIVE, lambda totals: totals.mean("mse")),
         Metric("mae", "MAE", "lower", POSITIVE, lambda totals: totals.mean("mae")),
         Metric("r2", "R²", "higher", (-math.inf, 1), _r2),
-        Metric("bias", "bias", None, ANY, lambda totals: totals.mean("bias", least=-math.inf)),
+        Metric("bias", "bias", "zero", ANY, lambda totals: totals.mean("bias", least=-math.inf)),
     )
     loss_name = "mse"
     objective = {"objective": "regression"}
@@ -72,12 +73,16 @@ class Regression(Estimable):
         finite = values[np.isfinite(values)]
         return {"centre": np.array(np.median(finite) if len(finite) else 0.0)}
 
-    def tally_labelled(self, scores: np.ndarray, labels: np.ndarray, fitted: Fitted, resolution: int) -> Totals:
+    def tally_labelled(
+        self, scores: np.ndarray, labels: np.ndarray, weights: Weights, fitted: Fitted, resolution: int
+    ) -> Totals:
         error = scores[:, 0] - labels
         parts = {"bias": error, "mse": error**2, "mae": np.abs(error), "label": labels - fitted.get("centre", 0)}
         terms = np.array([np.ones(len(labels)), parts["label"], parts["label"] ** 2, parts["mse"]])
-        sums = {name: powers(values) for name, values in parts.items()}
-        return Totals(len(labels), sums | {"products": np.einsum("ik,jk", terms, terms)})
+        sums = {name: powers(values, weights) for name, values in parts.items()}
+        return Totals(
+            len(labels), sums | {"products": np.einsum("ik,jk", terms if weights is None else terms * weights, terms)}
+        )
 
     def fit_noise(
         self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, labels: np.ndarray
