@@ -77,3 +77,11 @@ def test_a_report_of_a_misspelt_model_is_refused(whydrift, filled, tmp_path):
 def test_reading_commands_create_no_warehouse(whydrift, tmp_path, command):
     assert "There is no warehouse" in whydrift(*command, status=1).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_broken_file_leads_the_list_before_any_night_has_met_it(whydrift, filled, folder, tmp_path):
+    (tmp_path / "a.yaml").write_text((folder / "a_fresh.yaml").read_text().replace("features:", "featurs:"))
+    first, _ = json.loads(whydrift("status", "a.yaml", "b_stale", "--json", status=1).stdout)
+    assert (first["model"], first["action"], first["status"]) == ("a_fresh", "ok", "monitor_file")
+    whydrift("report", "a.yaml", "b_stale", "--out", "all.html", status=1)
+    assert all(words in (tmp_path / "all.html").read_text() for words in ("1 of 2 models needs you", "featurs"))

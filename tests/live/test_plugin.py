@@ -52,6 +52,17 @@ def test_a_model_is_shown_only_to_those_who_may_read_its_dag(live):
     assert "spare_" not in get(live, "", "stranger").text
 
 
+def test_a_broken_file_shows_as_soon_as_airflow_has_parsed_it(live):
+    file = live.folder / "monitors" / "spare_c.yaml"
+    file.write_text("name: spare_c\nfeaturs: []\n")
+    try:
+        live.wait_for_dag("whydrift_spare_c")
+        assert all(words in get(live, "", "viewer").text for words in ("Broken monitor file", "featurs"))
+        assert "spare_c" not in get(live, "", "only_spare_a").text
+    finally:
+        file.unlink()
+
+
 def test_a_day_can_be_asked_for(live):
     assert "This day has not been run" in get(live, "models/spare_b?day=2020-01-01", "viewer").text
     refused = get(live, "models/spare_b?day=29/10/2013", "viewer")

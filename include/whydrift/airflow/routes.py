@@ -35,7 +35,8 @@ app = FastAPI(openapi_url=None, dependencies=[Depends(requires_authenticated())]
 
 @app.get("/")
 def overview(user: GetUserDep, day: date | None = None) -> Response:
-    page = overview_page(open_warehouse(create=False), _readable_models(user), _link, day)
+    models = _readable_models(user)
+    page = overview_page(open_warehouse(create=False), models, day, _mistakes(models), _link)
     return HTMLResponse(page, headers=HEADERS)
 
 
@@ -44,7 +45,7 @@ def model(name: str, request: Request, user: GetUserDep, day: date | None = None
     if not _may("GET", name, request, user):
         raise HTTPException(403, f"Ask for the right to read the DAG {dag_id(name)}.")
     action = f"../{_link(name)}/acknowledgements" if _may("PUT", name, request, user) else None
-    page = model_page(open_warehouse(create=False), name, day, overview_link="../", action=action)
+    page = model_page(open_warehouse(create=False), name, day, _mistakes([name]), overview_link="../", action=action)
     return HTMLResponse(page, headers=HEADERS)
 
 
@@ -127,6 +128,14 @@ def _may(method: Any, model: str, request: Request, user: Any) -> bool:
 def _link(model: str) -> str:
     """Relative, so that it holds behind a proxy that serves Airflow under a path."""
     return f"models/{quote(model, safe='')}"
+
+
+def _mistakes(models: list[str]) -> dict[str, str]:
+    """The DAG of a broken monitor file says so as soon as it is parsed, hours before its night fails."""
+    with create_session() as session:
+        broken = select(DagModel.dag_id, DagModel.description).join(DagTag).where(DagTag.name == "broken")
+        mistakes = {dag: text for dag, text in session.execute(broken.where(~DagModel.is_stale))}
+    return {name: mistakes[dag_id(name)] or "" for name in models if dag_id(name) in mistakes}
 
 
 def _readable_models(user: Any) -> list[str]:

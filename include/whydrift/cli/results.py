@@ -32,9 +32,9 @@ def status(monitors: Models = None, day: Day = None, json: Json = False) -> None
     from whydrift.warehouse.reading import read_day
 
     failures = Failures()
-    names = _names(monitors or [], failures)
+    names, broken = _names(monitors or [], failures)
     with open_warehouse(create=False).reading() as connection:
-        groups = groups_of(read_statuses(connection, names or None, day))
+        groups = groups_of(read_statuses(connection, names or None, day, broken))
         statuses = [each for group in groups for each in group.statuses]
         # JSON has the rows of the verdict that it quotes.
         shown = {each.model: each.day if json else each.evidence_day for each in statuses}
@@ -68,10 +68,10 @@ def report(
     from whydrift.warehouse import open_warehouse
 
     failures = Failures()
-    names = _names(monitors or [], failures)
+    names, broken = _names(monitors or [], failures)
     warehouse = open_warehouse(create=False)
     with warehouse.reading() as connection:
-        statuses = read_statuses(connection, names or None)
+        statuses = read_statuses(connection, names or None, broken=broken)
     models = [each.model for each in statuses]
     if not any(each.verdict or each.failure for each in statuses):
         raise WhydriftError(
@@ -79,17 +79,20 @@ def report(
             "`whydrift status` lists its models, and `whydrift run` adds one."
         )
     with progress("Drawing the report"):
-        page = warehouse_report(warehouse, models, day)
+        page = warehouse_report(warehouse, models, day, broken)
     save(file, page)
     failures.exit()
 
 
-def _names(given: list[str], failures: Failures) -> list[str]:
+def _names(given: list[str], failures: Failures) -> tuple[list[str], dict[str, str]]:
+    """The models, and the mistake in each monitor file that has one."""
     paths = [text for text in given if _is_path(Path(text)) or "/" in text]
-    names = [text for text in given if text not in paths] + failures.each_monitor(map(Path, paths), lambda m: m.name)
+    sound, unusable = failures.load(map(Path, paths))
+    broken = {each.model: each.problem for each in unusable if each.file.exists()}
+    names = [*(text for text in given if text not in paths), *(each.name for each in sound.values()), *broken]
     if not names:
         failures.exit()  # rather than show all models in place of those that were asked for
-    return names
+    return names, broken
 
 
 def _is_path(path: Path) -> bool:

@@ -18,7 +18,7 @@ from whydrift.report.contents import Contents
 from whydrift.report.history import History
 from whydrift.report.queries import read_history
 from whydrift.report.scripts import charting_library, own_scripts, static
-from whydrift.report.status import ModelStatus, groups_of, read_statuses
+from whydrift.report.status import NO_MISTAKES, Mistakes, ModelStatus, groups_of, read_statuses
 from whydrift.report.where import where_clause
 from whydrift.warehouse import Warehouse
 
@@ -37,10 +37,12 @@ _templates.filters |= {
 _templates.policies["json.dumps_kwargs"] = _JSON = dict[str, Any](separators=(",", ":"), allow_nan=False)
 
 
-def warehouse_report(warehouse: Warehouse, models: Sequence[str], day: date | None = None) -> str:
+def warehouse_report(
+    warehouse: Warehouse, models: Sequence[str], day: date | None = None, broken: Mistakes = NO_MISTAKES
+) -> str:
     """A file that holds every day up to the given one, by default each model's latest. Several get an overview."""
     with warehouse.reading() as connection:
-        statuses = [status.without_later_days() for status in read_statuses(connection, models, day)]
+        statuses = [status.without_later_days() for status in read_statuses(connection, models, day, broken)]
         histories = [read_history(connection, status, MOST_DETAILS // len(statuses)) for status in statuses]
     reports = [
         Contents(status, history, f"{_fragment(status.model)}&day=")
@@ -51,20 +53,22 @@ def warehouse_report(warehouse: Warehouse, models: Sequence[str], day: date | No
     return _page(reports, overview=_overview(statuses, _fragment, "&day="), overview_link="#")
 
 
-def model_page(warehouse: Warehouse, model: str, day: date | None, *, overview_link: str, action: str | None) -> str:
+def model_page(
+    warehouse: Warehouse, model: str, day: date | None, broken: Mistakes, *, overview_link: str, action: str | None
+) -> str:
     """One day within the model's history, for a server that takes `?day=`. Acknowledgements are posted to `action`."""
     with warehouse.reading() as connection:
-        (status,) = read_statuses(connection, [model], day)
+        (status,) = read_statuses(connection, [model], day, broken)
         report = Contents(status, read_history(connection, status, 0), "?day=")
     return _page([report], served=True, overview_link=overview_link, action=action)
 
 
 def overview_page(
-    warehouse: Warehouse, models: Sequence[str], link: Callable[[str], str], day: date | None = None
+    warehouse: Warehouse, models: Sequence[str], day: date | None, broken: Mistakes, link: Callable[[str], str]
 ) -> str:
     """The overview alone, for a server that has each model's page at its `link`."""
     with warehouse.reading() as connection:
-        statuses = read_statuses(connection, models, day)
+        statuses = read_statuses(connection, models, day, broken)
     return _page([], served=True, overview=_overview(statuses, link, "?day=") | {"day": day})
 
 

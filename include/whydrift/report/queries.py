@@ -35,11 +35,12 @@ def read_history(connection: Connection, status: ModelStatus, most_details: int)
         rows = connection.execute(select(*table.c[*names]).where(*within).order_by(*table.primary_key))
         return grouped([dict(zip(names, row, strict=True)) for row in rows], "day")
 
+    of_versions = performance.c.model_version.is_not(None)
     tables = {
         "days": read(days, names=tuple(column.name for column in days.c if column.name not in BOOKKEEPING)),
         "feature_trends": read(feature_trends, feature_trends.c.began.is_not(None)),
         "cluster_distributions": read(cluster_distributions, cluster_distributions.c.scope == "all"),
-        "versions": read(performance, performance.c.model_version.is_not(None), names=("day", "model_version")),
+        "versions": read(performance, of_versions, names=("day", "model_version")),
     }
     apart = {*tables, *(table.name for table in (*DETAILED, performance, verdicts, cluster_centroids))}
     tables |= {name: read(t) for name, t in metadata.tables.items() if t.info.get("written_by") and name not in apart}
@@ -58,7 +59,7 @@ def read_history(connection: Connection, status: ModelStatus, most_details: int)
     segments = chosen_segments(some, dict.fromkeys(telling))
     shown = performance.c.segment.in_(["all", *segments])
     headline = performance.c.metric.in_([metric["name"] for metric in metrics_of(some)[:1]])
-    tables["performance"] = read(performance, or_(shown, headline & (performance.c.day == day)))
+    tables["performance"] = read(performance, or_(shown, headline & (of_versions | (performance.c.day == day))))
 
     references = select(*reference_versions.c["version", "first_day", "last_day"])
     found = connection.execute(references.where(reference_versions.c.model == model))

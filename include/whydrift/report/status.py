@@ -1,9 +1,10 @@
 """Where each model stands: its gravest open incident or failure, and only then its latest verdict."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import pairwise
+from types import MappingProxyType
 from typing import Self
 
 from sqlalchemy import Connection, select
@@ -20,6 +21,9 @@ from whydrift.warehouse.tables.verdicts import verdicts
 
 STALE_DAYS = 2  # one day behind is usual: until tonight's run, and west of UTC
 STRIP_DAYS = 30
+
+Mistakes = Mapping[str, str]  # by model
+NO_MISTAKES: Mistakes = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ class ModelStatus:
             return self.problems[0].kind
         if not self.verdict:
             return "not_run"
-        closed = any(story.day == self.verdict.get("incident_day") for story in self.stories)
+        closed = any(each.is_false_alarm and each.day == self.verdict["incident_day"] for each in self.stories)
         return "false_alarm" if closed and self.verdict["action"] in PAGES else self.verdict["action"]
 
     @property
@@ -155,9 +159,15 @@ def groups_of(statuses: Sequence[ModelStatus]) -> list[Group]:
     return groups
 
 
-def read_statuses(connection: Connection, models: Iterable[str] | None, day: date | None = None) -> list[ModelStatus]:
-    """By need, on the day or else on each one's latest. With None for models, all that the warehouse knows."""
-    failures = open_failures(connection)
+def read_statuses(
+    connection: Connection, models: Iterable[str] | None, day: date | None = None, broken: Mistakes = NO_MISTAKES
+) -> list[ModelStatus]:
+    """By need, on the day or else on each one's latest. With None for models, all that the warehouse knows.
+
+    `broken` has the mistake in each model's monitor file, where the caller sees one that no night has met yet.
+    """
+    seen = {model: Failure(model, yesterday("UTC"), "monitor_file", mistake) for model, mistake in broken.items()}
+    failures = open_failures(connection) | seen
     if models is None:
         models = [*connection.scalars(select(verdicts.c.model).distinct()), *failures]
     statuses = (_status(connection, name, day, failures.get(name)) for name in dict.fromkeys(models))
