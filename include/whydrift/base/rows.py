@@ -27,8 +27,9 @@ _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 class Column:
     """How to read one column. A value that does not fit becomes null, and is counted as a `Problem`.
 
-    `probability` is a number from 0 to 1. `binary` is a label read as 1 or 0; its one choice, if any, is the
-    positive value. `class` is a label read as its position among the choices. `identifier` is read as a whole number
+    `probability` is a number from 0 to 1. `binary` is a label read as 1 or 0; its first choice, if any, is the
+    positive value, and any others are the only negative ones.
+    `class` is a label read as its position among the choices. `identifier` is read as a whole number
     that equal values share, so that none of their text is kept. `weight` is a finite number, 0 or more, and
     is never rightly null.
     """

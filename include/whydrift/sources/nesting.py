@@ -43,7 +43,10 @@ def unnesting(read: Callable[[R, ReadRequest], Iterator[Batch]]) -> Callable[[R,
     @wraps(read)
     def unnested(reader: R, request: ReadRequest) -> Iterator[Batch]:
         seen: dict[str, None] = {}
+        origin = None
         for batch in read(reader, request):
+            if batch.origin != origin:  # so that a file reads the same alone as among others
+                seen, origin = {}, batch.origin
             stored = unpack(batch.table)
             table = leaves(stored) if request.names is None else follow(stored, request.names)
             present, roots = set(table.column_names), set(stored.column_names)

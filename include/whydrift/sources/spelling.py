@@ -15,6 +15,7 @@ from whydrift.monitor import Monitor, Source
 from whydrift.sources.batches import Batch, ReadRequest
 from whydrift.sources.feed import stored_values
 from whydrift.sources.frames import FrameReader
+from whydrift.sources.negatives import open_ended, reference_labels, with_negatives
 from whydrift.sources.values import VERBATIM, WITH_POINT, is_word, matches, to_categories
 
 
@@ -67,9 +68,18 @@ def _spell(pieces: Iterable[Batch], columns: Mapping[str, Column]) -> dict[str, 
 def spell_columns(
     monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
 ) -> dict[str, Column]:
-    """The same columns, each categorical one with the spelling that these rows use as its choices."""
-    return _spell(stored_values(monitor, _categorical(columns), days, source), columns)
+    """The same columns, with the spellings and the negative labels that these rows use as their choices."""
+    spelt = _spell(stored_values(monitor, _categorical(columns), days, source), columns)
+    for name in open_ended(columns):
+        spelt[name] = with_negatives(columns[name], reference_labels(monitor, name, days, source))
+    return spelt
 
 
 def spell_frame_columns(data: Any, columns: Mapping[str, Column]) -> dict[str, Column]:
-    return _spell(FrameReader(data).read(ReadRequest(tuple(_categorical(columns)))), columns)
+    spelt = _spell(FrameReader(data).read(ReadRequest(tuple(_categorical(columns)))), columns)
+    for name in open_ended(columns):
+        tables = (batch.table for batch in FrameReader(data).read(ReadRequest((name,))))
+        spelt[name] = with_negatives(
+            columns[name], (whole(table[name]) for table in tables if name in table.schema.names)
+        )
+    return spelt

@@ -104,7 +104,7 @@ def _read_spelt_numbers(distinct: pa.Array) -> Typed:
 
 
 def _read_choices(distinct: pa.Array, column: Column) -> Typed:
-    """A class as its position among the choices; a binary label as whether it is the one choice."""
+    """A class as its position among the choices; a binary label as whether it is the first of them."""
     names, choices = category_names(distinct), category_names(pa.array(column.choices))
     position = pc.index_in(names, choices, skip_nulls=True)
     loose_names, loose_choices = (pc.utf8_lower(pc.utf8_trim_whitespace(text)) for text in (names, choices))
@@ -116,7 +116,8 @@ def _read_choices(distinct: pa.Array, column: Column) -> Typed:
     absent = unmatched & is_word(loose_names, NULL_WORDS)
     if column.kind == "binary":
         absent |= unmatched & is_word(loose_names, [word for word in DOUBTFUL_NULL_WORDS if word != "none"])
-        return Typed(pa.array(np.where(absent, np.nan, ~unmatched)))
+        unknown = unmatched & ~absent & (len(column.choices) > 1)
+        return Typed(pa.array(np.where(absent | unknown, np.nan, values == 0)), unknown)
     return Typed(pa.array(values), unmatched & ~absent & ~is_word(loose_names, DOUBTFUL_NULL_WORDS))
 
 
