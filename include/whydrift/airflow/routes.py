@@ -133,8 +133,9 @@ def _link(model: str) -> str:
 def _mistakes(models: list[str]) -> dict[str, str]:
     """The DAG of a broken monitor file says so as soon as it is parsed, hours before its night fails."""
     with create_session() as session:
-        broken = select(DagModel.dag_id, DagModel.description).join(DagTag).where(DagTag.name == "broken")
-        mistakes = {dag: text for dag, text in session.execute(broken.where(~DagModel.is_stale))}
+        # By its name, since a sound monitor may have any tag.
+        broken = DagModel.dag_display_name.endswith("(broken monitor file)"), ~DagModel.is_stale
+        mistakes = dict(session.execute(select(DagModel.dag_id, DagModel.description).where(*broken)).all())
     return {name: mistakes[dag_id(name)] or "" for name in models if dag_id(name) in mistakes}
 
 
