@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser import drawn
 from tests.report.planted import LAST_DAY, plant
-from whydrift.report.pages import warehouse_report
+from whydrift.report.pages import MOST_DETAILS, warehouse_report
 from whydrift.warehouse import open_warehouse
 
 SIZES = [(50, 90, 3), (50, 90, 40), (500, 365, 3)]  # features, days, regions
@@ -29,7 +29,7 @@ def open_and_search(browser, file: Path) -> tuple[float, float, float]:
 
         def find_feature() -> None:
             page.get_by_role("searchbox").fill("feature_49")
-            page.locator("summary").first.click()
+            page.locator("summary bdi").first.click()
             page.get_by_role("img", name="Histogram of feature_49").wait_for()
             drawn(page)
 
@@ -39,7 +39,7 @@ def open_and_search(browser, file: Path) -> tuple[float, float, float]:
 
 def measure(browser, folder: Path, features: int, days: int, regions: int) -> str:
     warehouse, file = open_warehouse(f"sqlite:///{folder}/warehouse.db"), folder / "report.html"
-    plant(warehouse, features=features, days=days, regions=regions)
+    plant(warehouse, features=features, days=days, regions=regions, detailed=min(days, MOST_DETAILS // features))
     writing = timed(lambda: file.write_text(warehouse_report(warehouse, ["churn"], LAST_DAY), encoding="utf-8"))
     first, every, finding = map(median, zip(*(open_and_search(browser, file) for _ in range(REPEATS)), strict=True))
     return (

@@ -5,6 +5,7 @@ import math
 import re
 from datetime import date
 from functools import lru_cache
+from operator import itemgetter
 
 from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
@@ -19,7 +20,7 @@ DISTANCES = {
 }
 FIGURES = {
     "mean": "Mean",
-    "deviation": "Standard deviation",
+    "variance": "Standard deviation",
     "minimum": "Minimum",
     "p05": "5th percentile",
     "median": "Median",
@@ -32,6 +33,12 @@ SHARES = {
     "out_of_range_count": "Out of range",
     "unseen_count": "Unseen values",
 }
+COMMONEST = {"commonest": "Commonest", "commonest_unseen": "Commonest unseen"}
+# The lines of the summary statistics, and what each shows on a side that lacks it.
+ABSENT = {"Rows": "–", "Null": "–"} | dict.fromkeys(SHARES.values(), percent(0))
+ABSENT |= dict.fromkeys(FIGURES.values(), figure(None)) | dict.fromkeys(COMMONEST.values(), "–")
+DESCRIBED = ("row_count", "null_count", "infinite_count", "special_count", *FIGURES, *COMMONEST)
+_reference_values = itemgetter(*(f"reference_{name}" for name in DESCRIBED))
 
 
 def features_of(history: History) -> list[Row]:
@@ -110,32 +117,30 @@ def _number(value: float, digits: int = 5) -> str:
 
 def _statistics(row: Row) -> list[tuple[str, str, str]]:
     """Title, in the reference, now."""
-    before = _described_once(tuple((name, row[name]) for name in row if name.startswith("reference_")))
-    now = _described(row)
-    titles = ["Rows", "Null", *SHARES.values(), *FIGURES.values(), "Commonest", "Commonest unseen"]
-    absent = dict.fromkeys(FIGURES.values(), figure(None)) | dict.fromkeys(SHARES.values(), percent(0))
+    before, now = _of_reference(_reference_values(row)), _described(row)
     return [
-        (title, before.get(title, absent.get(title, "–")), now.get(title, absent.get(title, "–")))
-        for title in titles
+        (title, before.get(title, absent), now.get(title, absent))
+        for title, absent in ABSENT.items()
         if title in before or title in now
     ]
 
 
-@lru_cache(256)
-def _described_once(reference: tuple[tuple[str, object], ...]) -> dict[str, str]:
-    return _described({name.removeprefix("reference_"): value for name, value in reference})
+@lru_cache(256)  # a feature has the same reference on most days
+def _of_reference(values: tuple) -> dict[str, str]:
+    return _described(dict(zip(DESCRIBED, values, strict=True)))
 
 
 def _described(side: Row) -> dict[str, str]:
     rows = side["row_count"]
     if not rows:
         return {}
-    side = side | {"deviation": None if side["variance"] is None else math.sqrt(side["variance"])}
     described = {"Rows": figure(rows), "Null": percent(side["null_count"] / rows)}
     described |= {title: percent(side[name] / rows) for name, title in SHARES.items() if side.get(name)}
     described |= {title: _number(side[name]) for name, title in FIGURES.items() if side[name] is not None}
-    for name, title in (("commonest", "Commonest"), ("commonest_unseen", "Commonest unseen")):
-        values = json.loads(side[name] or "[]")[:3]
+    if side["variance"] is not None:
+        described[FIGURES["variance"]] = _number(math.sqrt(side["variance"]))
+    for name, title in COMMONEST.items():
+        values = json.loads(side[name])[:3] if side[name] else []
         # Among numbers, only a value that stands out is worth a line.
         if shown := [each for each in values if isinstance(each["value"], str) or each["count"] >= 0.05 * rows]:
             described[title] = "\n".join(f"{_value(each['value'])} ({percent(each['count'] / rows)})" for each in shown)

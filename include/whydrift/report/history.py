@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Self
 
-from whydrift.base.days import ONE_DAY, DayRange
 from whydrift.base.findings import Row
 from whydrift.report.wording import rounded
 
@@ -70,9 +69,9 @@ class History:
 
 def calendar_of(days: Iterable[date]) -> list[date]:
     """With the days between them, so that one which did not run shows as a gap. A long gap is cut short."""
-    ordered = sorted(days)
-    runs = (DayRange(day, day + min(after - day - ONE_DAY, LONGEST_GAP * ONE_DAY)) for day, after in pairwise(ordered))
-    return [*(day for run in runs for day in run), *ordered[-1:]]
+    ordered = sorted(day.toordinal() for day in days)
+    runs = (range(day, min(after, day + LONGEST_GAP + 1)) for day, after in pairwise(ordered))
+    return list(map(date.fromordinal, chain(*runs, ordered[-1:])))
 
 
 def grouped(rows: Iterable[Row], column: str) -> defaultdict:

@@ -33,7 +33,7 @@ def read_history(connection: Connection, status: ModelStatus, most_details: int)
         names = names or tuple(column.name for column in table.c if column.name != "model")
         within = table.c.model == model, table.c.day.between(calendar[0], calendar[-1]), *conditions
         rows = connection.execute(select(*table.c[*names]).where(*within).order_by(*table.primary_key))
-        return grouped([dict(zip(names, row, strict=True)) for row in rows], "day")
+        return grouped([dict(zip(names, row, strict=True)) for row in rows.all()], "day")
 
     of_versions = performance.c.model_version.is_not(None)
     tables = {

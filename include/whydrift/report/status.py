@@ -1,5 +1,6 @@
 """Where each model stands: its gravest open incident or failure, and only then its latest verdict."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -127,7 +128,8 @@ class ModelStatus:
         """The latest days, whether they ran or not; or those around the day, if it is before them."""
         if not self.day or not self.days:
             return []
-        days = calendar_of({*self.days, self.day})
+        at = bisect_left(self.days, self.day)
+        days = calendar_of({*self.days[max(at - STRIP_DAYS, 0) : at + STRIP_DAYS], self.day})
         first = max(min(len(days) - STRIP_DAYS, days.index(self.day) - STRIP_DAYS // 3), 0)
         actions = ((day, self.verdicts.get(day, {}).get("action", "not_run")) for day in days[first:][:STRIP_DAYS])
         return [(day, LABELS[action]) for day, action in actions]
