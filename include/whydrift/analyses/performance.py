@@ -6,16 +6,21 @@ from typing import ClassVar
 
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.estimates import Range, estimates, usual_ranges
+from whydrift.analyses.group_ratios import BySegment, with_ratios
 from whydrift.base.findings import Results, Row
 from whydrift.reference.backtest import Backtest
 from whydrift.reference.fitted import Component, Reference
 from whydrift.scan import Scan
 from whydrift.scan.segments import SegmentTally
-from whydrift.tasks import Figure, Metric, Supervised, Totals
+from whydrift.tasks import Figure, Metric, Supervised, Task, Totals
 
 
 def loss_of(task: Supervised, totals: Totals) -> float | None:
     return task.metrics[task.loss_name].measure(totals).value if totals.count else None
+
+
+def _figures(task: Task, scan: Scan) -> BySegment:
+    return with_ratios(task, scan, {segment.name: task.measure(segment.totals) for segment in scan.segments})
 
 
 @dataclass(frozen=True)
@@ -25,10 +30,8 @@ class ReferencePerformance:
 
     @classmethod
     def fit(cls, reference: Reference) -> "ReferencePerformance":
-        return cls({
-            segment.name: {name: figure.value for name, figure in reference.task.measure(segment.totals).items()}
-            for segment in reference.scan.segments
-        })  # fmt: skip
+        figures = _figures(reference.task, reference.scan)
+        return cls({segment: {name: each.value for name, each in own.items()} for segment, own in figures.items()})
 
 
 @dataclass(frozen=True)
@@ -43,23 +46,26 @@ class Performance:
     estimate: Figure = Figure()
     usual: Range | None = None
 
+    def in_full(self, days: int = 1) -> "Performance":
+        """A total for a day's rows, and not for one. The reference's is what as many rows would have come to."""
+        if not self.metric.is_total:
+            return self
+        if not (rows := self.segment.totals.weight / days):
+            return replace(self, reference_value=None, usual=None)
+        usual = self.usual and (self.usual[0] * rows, self.usual[1] * rows)
+        before = self.reference_value and self.reference_value * rows
+        return replace(self, figure=self.figure.mapped(lambda each: each * rows), reference_value=before, usual=usual)
+
     def row(self, version_column: str | None) -> Row:
         values, estimate, (lower, upper) = dict(self.segment.conditions), self.estimate, self.usual or (None, None)
-        figure, before = self.figure, self.reference_value
-        if self.metric.is_total:  # the reference's is what as many rows would have come to
-            weight = self.segment.totals.weight
-            figure = figure.mapped(lambda value: value * weight)
-            before, lower, upper = (
-                each * weight if weight and each is not None else None for each in (before, lower, upper)
-            )
-        return vars(figure) | {
+        return vars(self.figure) | {
             "segment": self.segment.name,
             "segment_values": json.dumps(values, ensure_ascii=False),
             "model_version": values.get(version_column) if version_column else None,
             "metric": self.metric.name,
             "row_count": self.row_count,
             "scored_count": self.segment.row_count,
-            "reference_value": before,
+            "reference_value": self.reference_value,
             "estimate": estimate.value,
             "estimate_lower": estimate.lower,
             "estimate_upper": estimate.upper,
@@ -70,10 +76,11 @@ class Performance:
 
 def measure_segments(reference: Reference, scan: Scan) -> list[Performance]:
     task, before = reference.task, reference[ReferencePerformance].by_segment
+    figures = _figures(task, scan)
     return [
         Performance(segment, metric, figure, rows, before.get(segment.name, {}).get(name))
         for segment in scan.segments
-        for name, figure in task.measure(segment.totals).items()
+        for name, figure in figures[segment.name].items()
         for metric in [task.metrics[name]]
         for rows in [segment.totals.count if metric.needs_labels else segment.row_count]
     ]
@@ -93,7 +100,7 @@ def measure_performance(reference: Reference, day: Day) -> Results:
 
 
 def performance_results(reference: Reference, day: Day, records: list[Performance]) -> Results:
-    rows = [record.row(reference.monitor.model_version) for record in records]
+    rows = [record.in_full().row(reference.monitor.model_version) for record in records]
     return Results({"performance": rows, "calibration": _calibration(day.scan.segments[0].totals)})
 
 

@@ -49,7 +49,7 @@ class Volume:
         return day.weekday() < SATURDAY if today is None else today >= FEWEST_DUE
 
     def check(self, day: date, intake: Intake) -> list[Finding]:
-        rows, usual = intake.rows, self.usual(day.weekday())
+        rows, usual = intake.volume, self.usual(day.weekday())
         if usual is None and rows and day.weekday() < SATURDAY:
             usual = self._quietest()
         if usual:  # a day that is only as quiet as a weekend may be a holiday
@@ -78,7 +78,7 @@ class Volume:
         return min(filter(None, map(self.usual, range(7))), default=None)
 
     def _shortfall(self, day: date, intake: Intake, usual: float) -> list[Finding]:
-        rows, seen = intake.rows, sorted(self.by_weekday[day.weekday()])
+        rows, seen = intake.volume, sorted(self.by_weekday[day.weekday()])
         # The lower quartile, which a campaign does not move.
         floor = (seen[len(seen) // 4] or usual) if seen else LOW * usual
         spread = _MAD_TO_DEVIATION * median(self.surprises or [0]) / math.sqrt(2)

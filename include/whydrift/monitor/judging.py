@@ -70,6 +70,21 @@ class Alert(Section):
             raise ValueError("every value would break this rule; swap `above` and `below`")
         return self
 
+    def excess(self, value: float) -> float:
+        """How far past a limit the value is; 0 or less within them."""
+        return max(
+            value - self.above if self.above is not None else 0, self.below - value if self.below is not None else 0
+        )
+
+    def is_broken_by(self, value: float | None) -> bool:
+        return value is not None and self.excess(value) > 0
+
+    def psi_columns(self, features: Sequence[str], predictions: Sequence[str]) -> Sequence[str]:
+        """`psi: score` stands for the prediction, whatever its columns are called."""
+        if self.psi == "score" and self.psi not in features:
+            return predictions
+        return [self.psi] if self.psi else []
+
     def covers(self, conditions: Sequence[tuple[str, str | None]], name: str) -> bool:
         """Whether it holds for the segment that has these conditions and this name."""
         return (self.segment or "all") in (name, " & ".join(column for column, _ in conditions))

@@ -67,6 +67,7 @@ def about_day(reference: Reference, day: Day, results: Results) -> Results:
     scan, is_of_log = day.scan, not reference.monitor.reference.source
     about = {
         "task": reference.monitor.task,
+        "metric": reference.monitor.leading_metric,
         "reference_version": reference.version,
         "row_count": scan.row_count,
         "labelled_count": scan.labelled_count,

@@ -8,13 +8,14 @@ from whydrift.errors import redact
 from whydrift.monitor import Monitor
 from whydrift.monitor.operations import OperationSettings
 from whydrift.monitor.schema import ReferenceSettings
+from whydrift.tasks import task_of
 
 Settings = dict[str, Any]
 
 OF_ROWS = ("source", "timestamp", "timezone")
 OF_LABELS = ("task", "target", "positive", "id", "labels")
 _SHAPES_NO_REFERENCE: dict[str, Any] = dict.fromkeys(
-    [*OperationSettings.model_fields, "bands", "mute", "engine", "importance"], True
+    [*OperationSettings.model_fields, "bands", "mute", "engine", "importance", "metric", "metrics", "alerts"], True
 ) | {
     "labels": {"wait_days"},
     "columns": {"__all__": {"bands"}},
@@ -27,6 +28,9 @@ def shaping_settings(monitor: Monitor, reference: ReferenceSettings) -> Settings
         mode="json", exclude=_SHAPES_NO_REFERENCE, exclude_defaults=True
     )
     settings["columns"] = {column: given for column, given in settings.get("columns", {}).items() if given}
+    # Naming a metric matters only where the reference would not have measured it anyway.
+    if more := set(monitor.named_metrics) - {metric.name for metric in task_of(monitor).own_metrics}:
+        settings["metrics"] = sorted(more)
     return {key: _without_credentials(value) for key, value in settings.items() if value != {}}
 
 

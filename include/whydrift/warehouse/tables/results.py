@@ -57,6 +57,14 @@ performance = daily(
     *texts("segment_values model_version reason"),
 )
 calibration = daily("calibration", key("position", Integer), *counts("row_count"), *figures("mean_score positive_rate"))
+confusion = daily("confusion", key("actual"), key("predicted"), *counts("row_count"), *figures("share reference_share"))
+class_performance = daily(
+    "class_performance",
+    key("class_name"),
+    key("metric"),
+    *figures("value lower upper reference_value"),
+    *texts("reason"),
+)
 data_problems = daily("data_problems", key("column_name"), key("kind"), *counts("row_count out_of"), *texts("example"))
 loss_changes = daily(
     "loss_changes", *texts("metric"), *figures("reference_loss loss change mix rate usual_spread"), *counts("row_count")

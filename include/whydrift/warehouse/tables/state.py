@@ -10,7 +10,7 @@ days = daily(
     *counts("row_count labelled_count"),
     *figures("labelled_share"),
     *columns(Integer, "pooled_days"),
-    *texts("label_fingerprint evidence intake provenance"),
+    *texts("label_fingerprint evidence intake provenance metric"),
 )
 reference_versions = Table(
     "reference_versions",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whydrift.analyses.alerts import metric_alerts
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.drift import Drift, as_tables
 from whydrift.analyses.performance import Performance, measure_segments, performance_results
@@ -56,7 +57,9 @@ def examine_clusters(reference: Reference, day: Day) -> Results:
     findings = list(judgement.findings(id_column)) if judged else []
     records = [described.completed(record) for record in measure_segments(reference, day.scan)]
     own = Results(tables | described.drift_tables(reference, day.scan), findings, judged=judged)
-    return Results.join([own, performance_results(reference, day, records)])
+    return Results.join(
+        [own, performance_results(reference, day, records), metric_alerts(reference, day.scan, records)]
+    )
 
 
 @dataclass(frozen=True)

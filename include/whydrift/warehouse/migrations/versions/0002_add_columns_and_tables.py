@@ -86,3 +86,28 @@ def upgrade() -> None:
         sa.Column("file", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("model", name=op.f("pk_monitor_files")),
     )
+    op.add_column("days", sa.Column("metric", sa.Text(), nullable=True))
+    op.create_table(
+        "confusion",
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), autoincrement=False, nullable=False),
+        sa.Column("actual", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("predicted", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("row_count", sa.BigInteger(), nullable=True),
+        sa.Column("share", sa.Double(), nullable=True),
+        sa.Column("reference_share", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("model", "day", "actual", "predicted", name=op.f("pk_confusion")),
+    )
+    op.create_table(
+        "class_performance",
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), autoincrement=False, nullable=False),
+        sa.Column("class_name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("metric", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("value", sa.Double(), nullable=True),
+        sa.Column("lower", sa.Double(), nullable=True),
+        sa.Column("upper", sa.Double(), nullable=True),
+        sa.Column("reference_value", sa.Double(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("model", "day", "class_name", "metric", name=op.f("pk_class_performance")),
+    )

@@ -1,0 +1,130 @@
+"""The metric that a team names: its figure for the verdict's first sentence, and whether it is clearly worse."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import reduce
+from typing import ClassVar
+
+import numpy as np
+
+from whydrift.analyses.alerts import COMPLETE, arrived
+from whydrift.analyses.analysis import Day
+from whydrift.base.findings import Finding, Results
+from whydrift.reference.baseline import Baseline, Periods
+from whydrift.reference.design import days_of
+from whydrift.reference.fitted import FEWEST_ROWS, Component, Reference
+from whydrift.scan import Scan
+from whydrift.scan.segments import WHOLE_RESOLUTION
+from whydrift.tasks import Figure, Metric, Totals
+
+WINDOWS = (1, 3, 7)  # runs of pooled days: money comes in lumps, so one day seldom shows even a doubling
+Z_LIMIT = 3.5  # an ordinary day passes it about once in 4,000 looks
+LEAST_CHANGE = 0.1  # of the way from the usual figure to a perfect one, or to zero
+
+
+@dataclass(frozen=True)
+class MetricBaselines:
+    """The level is the exact tally's. Only the variation between days comes from the sample."""
+
+    name: ClassVar[str] = "metric_baselines/1"
+    by_metric: dict[str, Baseline]
+
+    @classmethod
+    def fit(cls, reference: Reference) -> "MetricBaselines":
+        task, rows = reference.task, reference.scan.sample.labelled_rows
+        periods, baselines = Periods.of(days_of(rows), reference.pooled_days), {}
+        by_period = [task.measure(task.tally(rows.take(own), task.fitted, WHOLE_RESOLUTION)) for own in periods]
+        totals = reference.scan.segments[0].totals
+        for name, whole in task.measure(totals).items():
+            if whole.value is None or not np.isfinite(whole.variance):
+                continue
+            values = np.array([each[name].value for each in by_period], float)
+            # From the whole, since a period that missed the large values also shows too little variance.
+            sampling, seen = whole.variance * totals.count / periods.sizes, np.isfinite(values)
+            weekdays = None if periods.weekdays is None else periods.weekdays[seen]
+            baselines[name] = Baseline.fit(values[seen], sampling[seen], weekdays, whole.value, whole.variance)
+        return cls(baselines)
+
+
+def days_for_metric(reference: Reference, day: date) -> int:
+    return max(WINDOWS[-1], reference.pooled_days) if reference.monitor.leading_metric else 1
+
+
+def metric_needs(reference: Reference, day: Day) -> list[type[Component]]:
+    return [MetricBaselines] if reference.monitor.leading_metric else []
+
+
+def examine_leading_metric(reference: Reference, day: Day) -> Results:
+    if not (metric := reference.task.metrics.get(reference.monitor.leading_metric or "")):
+        return Results()
+    windows = sorted({max(days, reference.pooled_days) for days in WINDOWS})
+    latest, *longer = (_Window.of(reference, day, metric, days) for days in windows)
+    if latest.totals.count < FEWEST_ROWS:
+        return Results()
+    if latest.figure.value is None:
+        text = f"{metric.title} was not judged: {latest.figure.reason}."
+        return Results(findings=[Finding("unchecked_rule", "none", "never", text)])
+    results = Results()
+    for window in (latest, *longer):
+        # The latest day must share in it, or a fault would be reported for a week after it had gone.
+        if window.is_clearly_worse and latest.harm > window.harm / 3:
+            summary = f"{window.clause}, which is clearly worse than its ordinary range."
+            results.findings.append(Finding("rule", "unexplained", "lasting", summary, (), metric.needs_labels, 1))
+            break
+    return results
+
+
+@dataclass(frozen=True)
+class _Window:
+    """The metric on the last few days. Figures are per row, also for a total."""
+
+    metric: Metric
+    days: int
+    totals: Totals
+    figure: Figure
+    usual: float | None
+    z_score: float = 0.0
+    harm: float = 0.0
+
+    @classmethod
+    def of(cls, reference: Reference, day: Day, metric: Metric, days: int) -> "_Window":
+        scans: dict[date, Scan] = {each: scan for each, scan in day.earlier.items() if (day.date - each).days < days}
+        scans[day.date] = day.scan
+        # The first labels are often of one kind. A total can only grow, so its missing rows count as nothing.
+        shares = {each: arrived(reference, scan) for each, scan in scans.items()}
+        kept = [
+            each for each in sorted(scans) if metric.is_total or not metric.needs_labels or shares[each] >= COMPLETE
+        ]
+        totals = reduce(Totals.merge, (scans[each].segments[0].totals for each in kept), Totals())
+        figure, baseline = (
+            reference.task.measure(totals)[metric.name],
+            reference[MetricBaselines].by_metric.get(metric.name),
+        )
+        if figure.value is None or not baseline or not totals.count:
+            return cls(metric, len(kept), totals, figure, None)
+        sizes = [scans[each].segments[0].totals.count for each in kept]
+        usual = float(np.average(baseline.centres[[each.weekday() for each in kept]], weights=sizes))
+        share = float(np.average([shares[each] for each in kept], weights=[scans[each].row_count for each in kept]))
+        value = figure.value * share if metric.is_total else figure.value
+        harms = {"higher": usual - value, "lower": value - usual, "zero": abs(value) - abs(usual)}
+        harm = harms[metric.better] if metric.better else abs(value - usual)
+        whole = reference.scan.segments[0].totals
+        expected = metric.measure(whole).variance * whole.count / totals.count
+        # One huge amount raises the window's own variance as much as its mean, and so is no evidence alone.
+        sampling = float(np.nanmax([expected, (expected + figure.variance) / 2]))
+        z_score = baseline.z_score(baseline.centres[0] + max(harm, 0), sampling, 0)
+        return cls(metric, len(kept), totals, figure, usual, z_score, harm)
+
+    @property
+    def is_clearly_worse(self) -> bool:
+        perfect = self.metric.limits[1] if self.metric.better == "higher" else 0
+        room = abs((self.usual or 0) - (perfect if np.isfinite(perfect) else 0))
+        return self.z_score > Z_LIMIT and self.harm > LEAST_CHANGE * room
+
+    @property
+    def clause(self) -> str:
+        metric = self.metric
+        scale, unit = (self.totals.weight / self.days, " a day") if metric.is_total else (1, "")
+        span = f" over {self.days} days" if self.days > 1 else ""
+        usual = "" if self.usual is None else f", usually {metric.format(self.usual * scale)}"
+        return f"{metric.title} is {metric.format((self.figure.value or 0) * scale)}{unit * bool(span)}{span}{usual}"
