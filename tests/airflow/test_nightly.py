@@ -59,9 +59,10 @@ def test_a_rerun_repeats_no_event_and_no_message(ran):
     assert headlines(ran.incidents) == ["Incident opened: retrain"]
 
 
-def test_a_run_that_fails_for_good_says_why(ran):
+def test_a_wrong_path_fails_the_run_at_once_and_says_why(ran):
     run = ran.runs["no source"]
     assert (run["state"], run["tasks"]["pull"], run["tasks"]["publish"]) == ("failed", "failed", "upstream_failed")
+    assert run["tries"]["pull"] == 1
     assert "pull: No data file is found" in headlines(ran.failures)[0]
     assert query(ran.dag, "select model, kind from failures order by model") == [
         ("lost", "run"),

@@ -12,7 +12,7 @@ from whydrift.errors import WhydriftError
 from whydrift.warehouse import open_warehouse
 from whydrift.warehouse.failures import open_failures
 
-LOG = scored_log(16, rows=100)
+LOG = scored_log(15, rows=40)
 
 
 def failing():
@@ -63,10 +63,13 @@ def test_a_broken_file_is_told_and_recorded_until_it_is_mended(whydrift, tmp_pat
     assert failing() == pager.alarms == {}
 
 
-def test_a_copy_that_keeps_its_name_fails_alone(whydrift, tmp_path):
+def test_a_copy_that_keeps_its_name_fails_alone_until_it_is_removed(whydrift, tmp_path):
     (tmp_path / "a copy.yaml").write_text(write_monitor(tmp_path, LOG).read_text())
     assert "churn" in whydrift("run", tmp_path, "--day", day(14), status=1).stdout
     assert failing() == {"broken_a_copy.yaml": "monitor_file"}
+    (tmp_path / "a copy.yaml").unlink()
+    whydrift("run", tmp_path, "--day", day(14))
+    assert failing() == {}
 
 
 def test_a_mistyped_path_is_no_models_failure(whydrift, tmp_path):

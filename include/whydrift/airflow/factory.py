@@ -22,7 +22,7 @@ def monitor_dags(folder: Path | None = None) -> dict[str, DAG]:
         raise WhydriftError(f"There is no folder {absent[0]}. Set WHYDRIFT_MONITORS to the folder of monitor files.")
     sound, broken = load_monitors(monitor_files(folders))
     wanted = get_parsing_context().dag_id  # a running task parses this again, and needs only its own DAG
-    dags = [nightly_dag(monitor, file) for file, monitor in sound.items() if wanted in (None, dag_id(monitor.name))]
+    dags = [nightly_dag(monitor) for monitor in sound.values() if wanted in (None, dag_id(monitor.name))]
     return {dag.dag_id: dag for dag in (*dags, *map(_broken_dag, broken))}
 
 

@@ -5,7 +5,6 @@ import os
 import textwrap
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -30,7 +29,7 @@ SIDE_BY_SIDE: tuple["Stage", ...] = ("psi", "summary_statistics", "performance")
 FIRST_DAY = (2000, 1, 1)  # a backfill cannot begin before the DAG's start date
 
 
-def nightly_dag(monitor: Monitor, file: Path | None = None) -> DAG:
+def nightly_dag(monitor: Monitor) -> DAG:
     schedule = monitor.schedule
     day = Param(None, type=["null", "string"], format="date", description="The day to judge. Default: yesterday.")
     with DAG(
@@ -48,7 +47,7 @@ def nightly_dag(monitor: Monitor, file: Path | None = None) -> DAG:
     ) as dag:
         published = _add_stages(monitor)
         confirmed = _add_request(monitor, published)
-        _add_notifications(monitor, file, published, confirmed)
+        _add_notifications(monitor, published, confirmed)
     return dag
 
 
@@ -112,18 +111,16 @@ def _add_request(monitor: Monitor, published: Any) -> Any:
     return published >> request_retraining() >> confirm_event()
 
 
-def _add_notifications(monitor: Monitor, file: Path | None, published: Any, confirmed: Any) -> None:
+def _add_notifications(monitor: Monitor, published: Any, confirmed: Any) -> None:
     @task
     def notify(revisited: list[str] | None) -> None:
         """Tells of an incident that opened, changed or was resolved, and tries again what was not delivered."""
-        from whydrift.notifications import failures, news
+        from whydrift.notifications import news
         from whydrift.warehouse import open_warehouse
 
         _skip_backfill()
         _link_to_this_airflow()
-        warehouse = open_warehouse()
-        problems = news.notify(monitor, warehouse, [date.fromisoformat(day) for day in revisited or ()])
-        raise_any(problems + (failures.notify_mended(file, monitor.notify, warehouse) if file else []))
+        raise_any(news.notify(monitor, open_warehouse(), [date.fromisoformat(day) for day in revisited or ()]))
 
     @task(trigger_rule=TriggerRule.ONE_FAILED)
     def notify_failure() -> None:

@@ -11,8 +11,7 @@ from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, limits, load_monitor
 from whydrift.monitor.fleet import load_monitors
 from whydrift.monitor.section import IsoDate
-from whydrift.notifications.failures import notify_mended
-from whydrift.pipeline.night import broken_night, night, run_backfill, warn
+from whydrift.pipeline.night import broken_night, night, run_backfill
 from whydrift.verdict import Verdict
 from whydrift.warehouse import open_warehouse
 
@@ -23,15 +22,13 @@ def run(monitor: str | Path | Monitor, day: date | str | None = None, *, warehou
     `warehouse` is a SQLAlchemy URL. It defaults to WHYDRIFT_WAREHOUSE, and then to a local SQLite file.
     """
     asked = as_day(day) if day else None
-    if isinstance(monitor, Monitor):
-        return night(monitor, warehouse, asked)
-    sound, broken = load_monitors([file := Path(monitor)])
-    if broken:
-        broken_night(broken[0], warehouse, asked)
-        raise WhydriftError(broken[0].problem)
-    verdict = run(sound[file], asked, warehouse=warehouse)
-    warn(notify_mended(file, sound[file].notify, open_warehouse(warehouse)))
-    return verdict
+    if not isinstance(monitor, Monitor):
+        sound, broken = load_monitors([file := Path(monitor)])
+        if broken:
+            broken_night(broken[0], warehouse, asked)
+            raise WhydriftError(broken[0].problem)
+        monitor = sound[file]
+    return night(monitor, warehouse, asked)
 
 
 def backfill(

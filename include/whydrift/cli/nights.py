@@ -20,7 +20,6 @@ def run(
     json: Json = False,
 ) -> None:
     """Judge one day. Fits the reference on first use, and may notify and request retraining."""
-    from whydrift.notifications.failures import notify_mended
     from whydrift.notifications.outbox import Part, deliver
     from whydrift.pipeline.night import broken_night, night, warn
     from whydrift.warehouse import open_warehouse
@@ -35,8 +34,7 @@ def run(
         with failures.reported(file):
             with progress(monitor.name):
                 verdicts.append(night(monitor, None, day, limited=True, part=first))
-                recipients[monitor.name] = monitor.notify
-                warn(notify_mended(file, monitor.notify, open_warehouse()))
+            recipients[monitor.name] = monitor.notify
             if not json:
                 out.print(headline(verdicts[-1]), soft_wrap=True)
     if first == "own" and recipients:

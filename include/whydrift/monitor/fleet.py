@@ -54,7 +54,7 @@ def salvage(file: Path, problem: str, taken: Container[str] = ()) -> BrokenFile:
     model = re.sub(r"[^\w.-]|\.(?=\.)", "_", f"broken_{file.name}" if name in taken else name)[:100]
     urls = listed(keys.get("notify") or ())
     notify = tuple(url for url in urls if isinstance(url, str)) if isinstance(urls, list | tuple) else ()
-    return BrokenFile(file.absolute(), problem, model, notify)
+    return BrokenFile(file.resolve(), problem, model, notify)
 
 
 def _readable_keys(file: Path) -> dict[str, Any]:

@@ -59,14 +59,14 @@ def enqueue_recovery(connection: Connection, model: str, urls: Sequence[str]) ->
             enqueue(connection, model, url, Message(day, "recovered", None, alarm.title, body))
 
 
-def notify_mended(file: Path, urls: Sequence[str], warehouse: Warehouse) -> list[str]:
-    """After a good night from this file. While it was broken, it may have gone by another name than its model's."""
-    with warehouse.reading() as connection:
-        names = [name for name, failure in open_failures(connection).items() if failure.file == str(file.absolute())]
-    for name in names:
-        with warehouse.writing(name) as connection:
-            enqueue_recovery(connection, name, urls)
-    return deliver(warehouse, dict.fromkeys(names, urls))
+def former_names(connection: Connection, file: Path) -> list[str]:
+    """A broken file may have gone by a name that is no model's. That ends when it runs, or has left the folder."""
+    broken = {model: Path(each.file) for model, each in open_failures(connection).items() if each.file}
+    return [
+        model
+        for model, its in broken.items()
+        if (its == file or (its.parent == file.parent and not its.exists())) and not latest_day(connection, model)
+    ]
 
 
 def _open_alarm(connection: Connection, model: str, url: str) -> Message | None:

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from whydrift.monitor import Monitor
 from whydrift.notifications.delivery import Message
 from whydrift.notifications.digest import Digest
-from whydrift.notifications.failures import enqueue_recovery
+from whydrift.notifications.failures import enqueue_recovery, former_names
 from whydrift.notifications.outbox import Part, deliver, enqueue, messages_to
 from whydrift.notifications.reminders import end_acknowledgements
 from whydrift.verdict import Incident
@@ -34,7 +34,9 @@ def notify(monitor: Monitor, warehouse: Warehouse, revisited: Collection[date] =
     """After a good night, queue what is new and deliver what is queued. Returns what went wrong with the deliveries."""
     model = monitor.name
     with warehouse.writing(model) as connection:
-        enqueue_recovery(connection, model, monitor.notify)
+        names = [model, *(former_names(connection, file.resolve()) if (file := monitor.source.file) else ())]
+        for name in names:
+            enqueue_recovery(connection, name, monitor.notify)
         rows = connection.execute(select(incidents).where(incidents.c.model == model).order_by(incidents.c.day))
         stored = {row.day: Incident(**row._asdict()) for row in rows}
         reminders = end_acknowledgements(connection, model, stored)
@@ -43,7 +45,7 @@ def notify(monitor: Monitor, warehouse: Warehouse, revisited: Collection[date] =
             told = [message for message in messages_to(connection, model, url) if message.action]
             for message in _news(Digest(connection, model), situation, told):
                 enqueue(connection, model, url, message)
-    return deliver(warehouse, {model: monitor.notify}, part)
+    return deliver(warehouse, dict.fromkeys(names, monitor.notify), part)
 
 
 def _news(digest: Digest, situation: Situation, told: Sequence[Message]) -> Iterator[Message]:
