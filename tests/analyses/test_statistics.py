@@ -63,9 +63,9 @@ def test_commonest_categories_are_counted_exactly():
     assert summary.null_count == values.isna().sum()
 
 
-def test_commonest_numbers_leave_out_values_of_one_row():
-    summary = summary_of(np.arange(100.0), [0.0] * 5 + [2.5] * 3 + [41.0, 42.0])
-    assert json.loads(summary.commonest) == [{"value": 0, "count": 5}, {"value": 2.5, "count": 3}]
+def test_commonest_numbers_leave_out_values_of_few_rows():
+    summary = summary_of(np.arange(100.0), [0.0] * 15 + [2.5] * 10 + [41.0] * 9 + [42.0])
+    assert json.loads(summary.commonest) == [{"value": 0, "count": 15}, {"value": 2.5, "count": 10}]
 
 
 def test_unseen_values_are_not_guessed_when_the_reference_has_too_many_to_keep(monkeypatch):

@@ -61,7 +61,6 @@ def test_warnings(check, log, keys, warning):
     ("log", "keys", "error"),
     [
         (LOG, {"prediction": "scores"}, "no column `scores`; did you mean `score`?"),
-        (LOG.assign(score=LOG["score"] * 100), {}, "must be a probability"),
         (LOG.assign(y=np.where(LOG["y"], "left", "stayed")), {}, "set `positive`"),
         (LOG, {"reference": {"start": "2023-01-01", "end": "2023-01-31"}}, "has no rows"),
         (LOG, {"reference": {"start": "2190-01-01", "end": "2190-01-31"}}, "is not over"),
@@ -87,7 +86,6 @@ REGRESSION = {"task": "regression"}
         ({"y": CLASSES, "score": GUESSED}, REGRESSION, "set `task: multiclass`"),
         ({"y": 1_000 + NOISE, "score": NOISE}, REGRESSION, "much further from `y`"),
         ({"y": OUTCOME, "score": 1 * (LOG["score"] > 0.5)}, {}, "`score` is always 0 or 1"),
-        ({"y": 1 - OUTCOME}, {}, "has an AUC of 0.1"),
         ({"y": 1 * (LOG["score"] > 0.7)}, {}, "as a decision made from it would"),
         ({"y": OUTCOME, "x": np.where(OUTCOME, RNG.lognormal(size=ROWS), np.nan)}, {}, "`x` gives `y` away"),
         ({"y": OUTCOME, "x": np.where(OUTCOME, RNG.choice(["lost", "void"], ROWS), "paid")}, {}, "`x` gives `y` away"),

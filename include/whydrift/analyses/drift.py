@@ -9,9 +9,11 @@ from scipy.special import chdtrc, rel_entr
 
 from whydrift.analyses.analysis import Day
 from whydrift.base.findings import Results, Row
+from whydrift.base.privacy import FEWEST_HOLDERS
 from whydrift.monitor import Monitor
 from whydrift.reference.fitted import Reference
 from whydrift.scan import Scan
+from whydrift.scan.bins import CategoryBins
 
 Bounds = Sequence[tuple[float, float]]
 
@@ -110,9 +112,11 @@ def drift_of(reference: Reference, scan: Scan, name: str) -> Drift:
         return replace(drift, reason=f"absent from the {'day' if scan.lacks(name) else 'reference'}")
     bins, before, after = reference.plan.bins[name], reference.scan.columns[name], scan.columns[name]
     effective = before.effective_share, after.effective_share
-    return drift.between(
-        reference.monitor, before.counts, after.counts, bins.labels, getattr(bins, "bounds", ()), effective
-    )
+    labels = bins.labels
+    if isinstance(bins, CategoryBins):
+        is_rare = np.maximum(before.counts * effective[0], after.counts * effective[1])[: bins.named] < FEWEST_HOLDERS
+        labels = [f"(rare {at + 1})" if rare else labels[at] for at, rare in enumerate(is_rare)] + labels[bins.named :]
+    return drift.between(reference.monitor, before.counts, after.counts, labels, getattr(bins, "bounds", ()), effective)
 
 
 def measure_drift(reference: Reference, day: Day) -> Results:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from whydrift.analyses.analysis import Day
 from whydrift.base.findings import Results, Row
+from whydrift.base.privacy import FEWEST_HOLDERS
 from whydrift.base.rows import KEY, categories, in_order, numbers
 from whydrift.reference.fitted import Reference
 from whydrift.scan import Scan
@@ -42,7 +43,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class ReferenceStatistics:
-    name: ClassVar[str] = "statistics/2"
+    name: ClassVar[str] = "statistics/3"
     by_feature: dict[str, Summary]
 
     @classmethod
@@ -75,7 +76,7 @@ def _numeric(scan: Scan, name: str, bins: NumericBins) -> Summary:
     repeated, copies = np.unique(values[1:][values[1:] == values[:-1]], return_counts=True)
     if scan.sample.weight:
         alike = np.sort(numbers(_distinct(scan), name))
-        copies *= np.isin(repeated, alike[1:][alike[1:] == alike[:-1]])
+        copies *= alike.searchsorted(repeated, "right") - alike.searchsorted(repeated) >= FEWEST_HOLDERS
     counted = scan.row_count, tally.nulls, _commonest(repeated, copies + 1, scan), None, round(tally.infinite), special
     if not moments.count:
         return Summary(*counted, reason="no finite values")
@@ -97,9 +98,10 @@ def _numeric(scan: Scan, name: str, bins: NumericBins) -> Summary:
 def _categorical(scan: Scan, name: str, bins: CategoryBins) -> Summary:
     codes, encoded = categories(scan.sample.rows, name)
     names, counts = encoded.to_numpy(zero_copy_only=False), np.bincount(codes, minlength=len(encoded) + 1)[:-1]
-    if scan.sample.weight:
-        counts *= np.bincount(categories(_distinct(scan), name)[0], minlength=len(encoded) + 1)[:-1] > 1
     exact = dict(zip(bins.labels[: bins.named], map(round, scan.columns[name].counts.tolist()), strict=False))
+    if scan.sample.weight:
+        counts *= np.bincount(categories(_distinct(scan), name)[0], minlength=len(encoded) + 1)[:-1] >= FEWEST_HOLDERS
+        exact = {value: exact[value] for value in names[counts > 0] if value in exact}
     unseen = bins.level_of(encoded)[:-1] == -1
     counted = scan.row_count, scan.columns[name].nulls, _commonest(names, counts, scan, exact)
     reason = "categories have no mean"
@@ -114,8 +116,8 @@ def _distinct(scan: Scan) -> pa.Table:
 
 
 def _commonest(values: np.ndarray, counts: np.ndarray, scan: Scan, exact: dict[str, int] | None = None) -> str:
-    """A value seen once is left out: it is one row's data, not an aggregate."""
-    repeated = np.flatnonzero(counts > 1)
+    """A value that few rows hold is left out: it is their data, not an aggregate."""
+    repeated = np.flatnonzero(counts >= FEWEST_HOLDERS)
     top = repeated[np.argsort(-counts[repeated], kind="stable")[:COMMONEST]]
     scaled = np.rint(counts[top] * scan.row_count / len(scan.sample.rows)).astype(int)
     ranked = sorted(
@@ -123,5 +125,6 @@ def _commonest(values: np.ndarray, counts: np.ndarray, scan: Scan, exact: dict[s
         key=lambda pair: (-pair[1], pair[0]),
     )
     return json.dumps(
-        [{"value": value, "count": count} for value, count in ranked[:COMMONEST] if count > 1], ensure_ascii=False
+        [{"value": value, "count": count} for value, count in ranked[:COMMONEST] if count >= FEWEST_HOLDERS],
+        ensure_ascii=False,
     )

@@ -1,13 +1,14 @@
 """Outcomes by declared segment."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
 from pydantic import AliasChoices, Field
 
+from whydrift.base.privacy import FEWEST_HOLDERS
 from whydrift.base.rows import categories, is_categorical, numbers
 from whydrift.errors import WhydriftError
 from whydrift.scan.plan import Plan
@@ -60,6 +61,23 @@ def merge_segments(first: tuple[SegmentTally, ...], second: tuple[SegmentTally, 
         merged[segment.conditions] = segment
     _check_limit(len(merged), "segments")
     return tuple(merged.values())
+
+
+def pool_rare(
+    segments: Sequence[SegmentTally], reference: Sequence[SegmentTally], version_column: str | None
+) -> tuple[SegmentTally, ...]:
+    """Segments of few rows, here and in the reference, as one without their values. A version keeps its name."""
+    common = {segment.conditions for segment in (*segments, *reference) if segment.row_count >= FEWEST_HOLDERS}
+
+    def named(segment: SegmentTally) -> SegmentTally:
+        if segment.conditions in common:
+            return segment
+        hidden = (
+            (name, value if name == version_column or value is None else "(rare)") for name, value in segment.conditions
+        )
+        return replace(segment, conditions=tuple(hidden))
+
+    return merge_segments((), tuple(map(named, segments)))
 
 
 def groups(table: pa.Table, columns: tuple[str, ...], plan: Plan) -> Iterator[tuple[Conditions, np.ndarray]]:
