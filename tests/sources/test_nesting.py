@@ -75,7 +75,7 @@ def test_odd_cells_spoil_no_other_row(tmp_path):
     rows = read(tmp_path, dict.fromkeys(["request.x", "request.x.y", "request.z"], NUMERIC))[None]
     assert values(rows, "request.x") == [1, 2, *[None] * 6]
     assert values(rows, "request.x.y") == [*[None] * 6, 5, None]
-    assert rows.problems == (Problem("request.x", "unreadable", 1, '{"y": 5}'), Problem("request.z", "missing", 8))
+    assert rows.problems == (Problem("request.x", "unreadable", 1, '{"a": 9}'), Problem("request.z", "missing", 8))
 
 
 def test_keys_that_are_ids_are_not_made_into_columns(tmp_path):
@@ -180,3 +180,16 @@ def test_an_inference_table_gives_a_row_for_each_record(stored):
     (rows,) = read(source, {"request.age": NUMERIC, "response": NUMERIC}, january(2), timestamp="timestamp_ms").values()
     assert values(rows, "request.age") == list(range(1, 11))
     assert values(rows, "response") == [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, None, None, None]
+
+
+def test_only_the_requests_of_the_days_are_unpacked(tmp_path):
+    calls = [captured("7,31\n7,58", "0.1\n0.2", "text/csv", "CSV") for _ in range(3)]
+    for call, time in zip(calls, ["2024-01-02T01:00:00Z", "2024-01-03T01:00:00Z", "soon"], strict=True):
+        call["eventMetadata"]["inferenceTime"] = time
+    monitor = monitor_of(write_lines(tmp_path / "a.jsonl", calls), timestamp="eventMetadata.inferenceTime")
+    for day, expected in ((2, ["2024-01-02T01:00:00Z"] * 2 + ["soon"] * 2), (9, ["soon"] * 2)):
+        feed = open_log(monitor, {}, january(day))
+        (batch,) = feed.reader.read(feed.decode.request)
+        assert batch.table[monitor.timestamp].to_pylist() == expected
+    write_lines(tmp_path / "a.jsonl", calls[:2])
+    assert read(tmp_path, {"captureData.endpointInput.data.0": NUMERIC}, january(9), timestamp=monitor.timestamp) == {}

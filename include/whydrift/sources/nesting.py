@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 
 from whydrift.base.rows import whole
 from whydrift.errors import SettingsError
-from whydrift.sources.batches import Batch, ReadRequest, blank_table
+from whydrift.sources.batches import Batch, ReadRequest, Window, blank_table
 from whydrift.sources.json_text import from_json, parse_cells
-from whydrift.sources.payloads import payload_columns, unpack
-from whydrift.sources.values import matches, only, to_text
+from whydrift.sources.payloads import PAYLOADS, payload_columns, unpack
+from whydrift.sources.times import AmbiguousDate
+from whydrift.sources.values import mask, matches, only, to_text
 
 DEEPEST = 20  # steps in a path
 _MOST_KEYS = 1_000  # a map with more has data for keys, and is not listed key by key
@@ -47,7 +48,11 @@ def unnesting(read: Callable[[R, ReadRequest], Iterator[Batch]]) -> Callable[[R,
         for batch in read(reader, request):
             if batch.origin != origin:  # so that a file reads the same alone as among others
                 seen, origin = {}, batch.origin
-            stored = unpack(batch.table)
+            stored = batch.table
+            if payload_columns(stored.column_names):
+                stored = unpack(
+                    _of_the_days(stored, request.window) if request.window and not batch.file_day else stored
+                )
             table = leaves(stored) if request.names is None else follow(stored, request.names)
             present, roots = set(table.column_names), set(stored.column_names)
             for path in seen:  # many writers leave out a key whose value is null
@@ -57,6 +62,19 @@ def unnesting(read: Callable[[R, ReadRequest], Iterator[Batch]]) -> Callable[[R,
             yield replace(batch, table=table)
 
     return unnested
+
+
+def _of_the_days(requests: pa.Table, window: Window) -> pa.Table:
+    """Unpacking is slow, so requests that are known to be of other days leave first."""
+    clock, days = window.clock, window.days
+    outside = requests.select([name for name in requests.column_names if name not in PAYLOADS])
+    if not (times := follow(outside, [clock.column])).num_columns:
+        return requests
+    try:
+        dates = clock.read(whole(times[0])).cast(pa.date32())
+    except AmbiguousDate:
+        return requests
+    return requests.filter(~mask(pc.or_(pc.less(dates, days.start), pc.greater(dates, days.end))))
 
 
 def follow(table: pa.Table, paths: Sequence[str]) -> pa.Table:
