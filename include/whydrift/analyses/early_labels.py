@@ -21,10 +21,10 @@ from whydrift.base.phrases import figure, percent
 from whydrift.base.rows import AGE, ARRIVAL, numbers
 from whydrift.reference.baseline import Periods
 from whydrift.reference.design import days_of
-from whydrift.reference.expectation import Expectation, reference_cases
+from whydrift.reference.expectation import Expectation
 from whydrift.reference.fitted import Component, Reference
+from whydrift.reference.surrogate import scored
 from whydrift.scan import Scan
-from whydrift.tasks import Supervised
 from whydrift.tasks.classification import Classifier
 
 WINDOWS = (1, 3, 7)  # days: a ring shows in one, and a general rise needs more
@@ -64,23 +64,32 @@ class _History:
     """The reference's mature rows."""
 
     def __init__(self, reference: Reference) -> None:
-        self.reference, self.cases = reference, reference_cases(reference)
-        self.days, self.delays = days_of(self.cases.table), numbers(self.cases.table, ARRIVAL)
+        self.reference, self.rows = reference, reference.scan.sample.labelled_rows
+        self.classifier = reference.task if isinstance(reference.task, Classifier) else None
+        self.rows = scored(self.classifier, self.rows) if self.classifier else self.rows
+        self.days, self.delays = days_of(self.rows), numbers(self.rows, ARRIVAL)
         self.is_event = np.isfinite(self.delays)
         self.is_timed = bool((self.delays > 0).any())
         self.deliveries = np.unique((self.days + self.delays)[self.is_event])
 
-    def chances(self, outcomes: np.ndarray) -> np.ndarray:
-        task = self.reference.task
-        if not isinstance(task, Classifier):
-            return np.ones(len(outcomes))
-        return 1 - task.by_class(outcomes) @ task.by_class(self.cases.outcomes[~self.is_event][:1])[0]
+    @property
+    def is_usable(self) -> bool:
+        has_chances = not self.classifier or self.reference[Expectation].held_out is not None
+        return has_chances and bool(self.is_event.any() and not self.is_event.all())
+
+    def _chances(self, rows: pa.Table) -> np.ndarray:
+        """Only a classifier's scores say which rows will have an event."""
+        if not (task := self.classifier) or not len(rows):
+            return np.ones(len(rows))
+        expectation = self.reference[Expectation]
+        expected = expectation.held_out if rows is self.rows else expectation.of(self.reference, rows)
+        assert expected
+        absent = int(task.labels(self.rows)[self.is_event.argmin()])
+        return 1 - task.by_class(expected.outcomes)[:, absent]
 
     @cached_property
     def own_chances(self) -> np.ndarray:
-        held_out = self.reference[Expectation].held_out
-        assert held_out
-        return self.chances(held_out.outcomes)
+        return self._chances(self.rows)
 
     @cached_property
     def swing(self) -> float:
@@ -102,17 +111,15 @@ class _History:
             alike = np.isin(self.days + age, self.deliveries) if self.is_timed and age < np.inf else True
             counts += alike * rows / len(ages)
             events += (alike & (self.delays <= age)) * rows / len(ages)
-        return _Events(self.cases.table, events, counts, counts * self.own_chances)
+        return _Events(self.rows, events, counts, counts * self.own_chances)
 
     def recent(self, scans: list[Scan]) -> tuple[_Events, np.ndarray]:
         """With the rows' ages."""
         rows = pa.concat_tables([scan.sample.rows for scan in scans])
-        rows = rows.filter(
-            (numbers(rows, AGE) >= 0) & np.isfinite(self.reference.task_as(Supervised).scores(rows)).all(axis=1)
-        )
+        rows = rows.filter(numbers(rows, AGE) >= 0)
+        rows = scored(self.classifier, rows) if self.classifier else rows
         ages = numbers(rows, AGE)
-        chances = self.chances(self.reference[Expectation].of(self.reference, rows).outcomes) if len(rows) else ages
-        return _Events(rows, (numbers(rows, ARRIVAL) <= ages) * 1.0, np.ones(len(rows)), chances), ages
+        return _Events(rows, (numbers(rows, ARRIVAL) <= ages) * 1.0, np.ones(len(rows)), self._chances(rows)), ages
 
 
 class _Search:
@@ -171,7 +178,7 @@ def days_for_events(reference: Reference, day: date) -> int:
 
 
 def events_need(reference: Reference, day: Day) -> Iterator[type[Component]]:
-    if reference.monitor.labels.absent_means is not None:
+    if reference.monitor.labels.absent_means is not None and isinstance(reference.task, Classifier):
         yield Expectation
 
 
@@ -182,9 +189,9 @@ def examine_events(reference: Reference, day: Day) -> Results:
     results = Results()
     if age < np.inf:
         results.notes.append(
-            f"Its labels are not final: rows with none count as {labels.absent_means} once {labels.wait_days} days have passed."
+            f"Labels are not final: an absent one counts as {labels.absent_means} after {labels.wait_days} days."
         )
-    if not reference[Expectation].held_out or not 0 < (history := _History(reference)).is_event.mean() < 1:
+    if not (history := _History(reference)).is_usable:
         return results
     if history.is_timed and -age > max(min(2 * np.diff(history.deliveries).max(initial=0), labels.wait_days), 7):
         text = f"No label has been delivered since {day.date + timedelta(age)}. Check the job that writes the labels."
@@ -198,7 +205,7 @@ def examine_events(reference: Reference, day: Day) -> Results:
         if (history.is_timed or age == np.inf) and whole.p_below < ERROR_RATE:
             falls += [whole] if whole.seen < (1 - MOST_FALL) * whole.expected else []
         # A mature day is for the diagnosis to judge, as is any model whose events are not what it tries to foresee.
-        if age < np.inf and isinstance(reference.task, Classifier) and whole.seen > whole.expected:
+        if age < np.inf and history.classifier and whole.seen > whole.expected:
             found = [count for count in (whole, *search.places()) if count.p_above < ERROR_RATE]
             rises += [count for count in found if count.seen - count.expected > LEAST_RISE * whole.expected]
     if rises:
