@@ -48,7 +48,7 @@ def test_a_fall_that_the_inputs_explain_is_foreseen_without_labels(rng, task):
     world = World(task, blind=2)
     reference, day = world.reference(world.days(rng), segments=["shop"]), world.day(rng, rows=40_000, lean=1.2)
     truth, blind = performance(reference, day), performance(reference, day.assign(label=None))
-    foreseeable = blind.drop("calibration_error", level="metric", errors="ignore")
+    foreseeable = blind.drop(["calibration_error", "wape", "mape"], level="metric", errors="ignore")
     assert blind["value"].isna().all() and foreseeable[ESTIMATES].notna().all(axis=None)
     miss, fall = ((truth["value"] - blind[name]).abs()["all"] for name in ("estimate", "reference_value"))
     for metric in next(iter(reference.task.metrics)), reference.task.loss_name:

@@ -105,6 +105,8 @@ def test_regression_metrics_agree_with_scikit_learn(monkeypatch, level, weight):
             "mae": metrics.mean_absolute_error(y, score, sample_weight=log.w),
             "r2": metrics.r2_score(y, score, sample_weight=log.w),
             "bias": np.average(score - y, weights=log.w),
+            "wape": (log.w * np.abs(score - y)).sum() / (log.w * np.abs(y)).sum(),
+            "mape": metrics.mean_absolute_percentage_error(y, score, sample_weight=log.w),
         },
         rel=1e-9,
     )

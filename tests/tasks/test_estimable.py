@@ -33,6 +33,8 @@ def test_expected_metrics_are_those_of_drawn_labels(kind):
     fitted = {"centre": np.array(3.0)} | task.fit_noise(scores, outcomes, losses, labels)
     expected = task.measure(task.tally_expected(scores, outcomes, losses, fitted))
     for name, drawn in task.measure(task.tally_labelled(scores, labels, None, fitted, 1024)).items():
+        if task.metrics[name].terms:  # those are not estimated
+            continue
         width, (least, most) = drawn.upper - drawn.lower, task.metrics[name].limits
         foreseen = expected[name]
         assert foreseen.value == pytest.approx(drawn.value, abs=width), name

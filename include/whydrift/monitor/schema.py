@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
 
 from whydrift.base.days import DayRange
 from whydrift.monitor import limits
@@ -27,6 +27,9 @@ TASKS_WITH = {
     "query": ("ranking",),
     "position": ("ranking",),
     "weight": ("binary", "multiclass", "regression"),
+    "confidence": ("multiclass", "binary"),
+    "series": ("regression",),
+    "horizon": ("regression",),
     "cutoff": ("binary",),
     "cost": ("binary", "multiclass"),
 }
@@ -148,13 +151,16 @@ class Monitor(OperationSettings, JudgingSettings, StructureSettings):
     positive: Name | None = None
     query: Name | None = None
     position: Name | None = None
+    confidence: Name | None = None
+    series: Name | None = None
+    horizon: Name | None = None
     threshold: float = Field(0.5, gt=0, lt=1)
     features: Annotated[Annotated[Features, Tag("[keys]")] | Annotated[Names, Tag("[plain]")], _SHAPE]
     reference: ReferenceSettings
     id: Name | None = None
     labels: Labels = Labels()
     segments: Annotated[tuple[SegmentColumns, ...], Field(max_length=limits.GROUPINGS), BeforeValidator(listed)] = ()
-    context: Names = ()
+    context: Names = Field((), validate_default=True)
     model_version: Name | None = None
     bins: Bins = 10
     bands: Bands = (0.10, 0.25)
@@ -163,6 +169,14 @@ class Monitor(OperationSettings, JudgingSettings, StructureSettings):
     engine: Annotated[Literal["local", "spark"], _ANY_CASE] = "local"
 
     _night: date | None = None
+
+    @field_validator("context")
+    @classmethod
+    def _with_series_and_horizon(cls, context: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        return (
+            *context,
+            *(name for key in ("series", "horizon") if (name := info.data.get(key)) and name not in context),
+        )
 
     @field_validator("name")
     @classmethod
@@ -212,11 +226,19 @@ class Monitor(OperationSettings, JudgingSettings, StructureSettings):
 
     def _prediction_mistakes(self) -> Iterator[str]:
         classes = self.prediction if isinstance(self.prediction, dict) else None
-        if self.task == "multiclass":
-            if not classes or len(set(classes.values())) < max(len(classes), 2):
+        if classes is not None:
+            distinct = len(set(classes.values())) == len(classes)
+            if self.task == "multiclass" and not (distinct and len(classes) > 1):
                 yield "`prediction`: give each class a probability column of its own, such as {cat: p_cat, dog: p_dog}"
-        elif classes is not None:
-            yield f"`prediction`: name one column for a {self.task} task, or set `task: multiclass`"
+            if self.task != "multiclass" and not (distinct and classes and len(set(self.quantiles)) == len(classes)):
+                or_quantiles = " or a column for each quantile, such as {0.1: p10, 0.9: p90}," * (
+                    self.task == "regression"
+                )
+                yield f"`prediction`: name one column for a {self.task} task,{or_quantiles} or set `task: multiclass`"
+            if self.confidence:
+                yield "`confidence`: it goes with a predicted class, and these probabilities say more; remove the key"
+        elif self.confidence and self.prediction in (None, self.confidence):
+            yield "`prediction`: name the column of the predicted class, which `confidence` is the chance of"
         elif not self.prediction_columns and self.task != "projection":
             yield "`prediction`: this is required; name the column that holds the model's output"
         if self.positive is not None and self.task != "binary":
@@ -306,12 +328,19 @@ class Monitor(OperationSettings, JudgingSettings, StructureSettings):
     def prediction_columns(self) -> tuple[str, ...]:
         """All that the model gave, or that was made of it."""
         outputs = self.prediction.values() if isinstance(self.prediction, dict) else [self.prediction]
-        return tuple(dict.fromkeys(filter(None, [*outputs, self.position])))
+        return tuple(dict.fromkeys(filter(None, [*outputs, self.position, self.confidence])))
+
+    @property
+    def quantiles(self) -> tuple[float, ...]:
+        """The levels that a forecast's columns stand for."""
+        levels = self.prediction if self.task == "regression" and isinstance(self.prediction, dict) else ()
+        return tuple(float(level) for level in levels if re.fullmatch(r"0?\.0*[1-9]\d*", level))
 
     @property
     def groupings(self) -> tuple[tuple[str, ...], ...]:
         """The columns of each declared segment, then the same by model version."""
         declared = [(segment,) if isinstance(segment, str) else segment for segment in self.segments]
+        declared += [(self.horizon,)] if self.horizon else []
         version = self.model_version
         by_version = [(version, *columns) for columns in [(), *declared] if version not in columns] if version else []
         return tuple(dict.fromkeys(declared + by_version))

@@ -31,7 +31,7 @@ def reference_cases(reference: Reference) -> Cases:
 @dataclass(frozen=True)
 class Expected:
     outcomes: Array  # in the shape of scores
-    losses: Array
+    losses: Array  # for a number, the squared error in its own units
 
 
 @dataclass(frozen=True)
@@ -148,8 +148,9 @@ class Expectation:
         scores = task.scores(rows)
         margins, shift = task.margins(scores), self.correction.of(reference, rows)
         outcomes = task.from_margins(margins + self.curve(margins) + shift * (self.unit(scores) if self.unit else 1))
-        noise = self.noise.of(reference, rows, scores) if self.noise else 0
-        return Expected(outcomes, task.losses(scores, outcomes) + noise)
+        if self.noise:
+            return Expected(outcomes, (outcomes - scores)[:, 0] ** 2 + self.noise.of(reference, rows, scores))
+        return Expected(outcomes, task.losses(scores, outcomes))
 
 
 def _tamed(errors: np.ndarray) -> np.ndarray:

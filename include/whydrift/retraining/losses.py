@@ -105,8 +105,8 @@ def loss_for(task: str, metric: str | None, *models: Scores) -> Loss:
     shapes = {not isinstance(scores, str) for scores in models}
     if len(shapes) > 1 or not (losses := LOSSES.get((task, shapes.pop()))):
         raise WhydriftError(
-            "Give both models one column, for the task binary, regression, ranking or multiclass (the predicted class); "
-            "or a mapping, for multiclass {class: column} or regression {quantile: column}."
+            "Give both models one column, for the task binary, regression, ranking or multiclass (the predicted "
+            "class); or a mapping, for multiclass {class: column} or regression {quantile: column}."
         )
     if metric and metric not in losses:
         raise WhydriftError(f"These models cannot be compared by {metric!r}. Use one of {', '.join(losses)}.")

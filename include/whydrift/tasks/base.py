@@ -41,6 +41,11 @@ class Task(ABC):
         self.monitor = monitor
         self.fitted: Fitted = {}
 
+    @classmethod
+    def suits(cls, monitor: Monitor) -> bool:
+        """For a variant of a task: whether this monitor's output is of its kind."""
+        return False
+
     def knowing(self, fitted: Fitted) -> Self:
         """The task once its reference is fitted. A `Reference` holds this one, and so does the scan when it tallies."""
         task = type(self)(self.monitor)

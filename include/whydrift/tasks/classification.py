@@ -1,6 +1,7 @@
 """Models that give class probabilities."""
 
 from dataclasses import astuple
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -178,13 +179,16 @@ class Binary(Classifier):
 
 
 class Multiclass(Classifier):
-    own_metrics = MULTICLASS
+    own_metrics: ClassVar[tuple[Metric, ...]] = MULTICLASS
 
     def __init__(self, monitor: Monitor) -> None:
         super().__init__(monitor)
-        assert isinstance(monitor.prediction, dict)
-        self.target_column = Column("class", tuple(monitor.prediction))
-        self.objective = {"objective": "multiclass", "num_class": len(monitor.prediction)}
+        if isinstance(monitor.prediction, dict):
+            self.target_column = Column("class", tuple(monitor.prediction))
+
+    @cached_property
+    def objective(self) -> dict[str, Any]:
+        return {"objective": "multiclass", "num_class": len(self.class_names)}
 
     def standing_metrics(self) -> tuple[Metric, ...]:
         names = {name: name.partition(":")[2] for name in self.monitor.named_metrics}
@@ -193,7 +197,7 @@ class Multiclass(Classifier):
         return (*super().standing_metrics(), *filter(None, asked))
 
     def outcomes(self, labels: np.ndarray) -> np.ndarray:
-        return np.eye(len(self.target_column.choices))[labels.astype(np.intp)]
+        return np.eye(len(self.class_names))[labels.astype(np.intp)]
 
     def margins(self, scores: np.ndarray) -> np.ndarray:
         logs = np.log(scores.clip(_SURE))
@@ -214,7 +218,8 @@ class Multiclass(Classifier):
         }
         if classes <= MOST_CONFUSED:
             sums["confusion"] = np.bincount(truth * classes + guess, weights, classes**2)
-        ranks = tuple(Ranks.of(scores[:, k], truth == k, resolution, weights) for k in range(classes))
+        ranked = range(classes) if "auc" in self.metrics else ()
+        ranks = tuple(Ranks.of(scores[:, k], truth == k, resolution, weights) for k in ranked)
         return Totals(len(truth), sums, ranks)
 
     def tally_expected(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, fitted: Fitted) -> Totals:

@@ -7,6 +7,7 @@ For the diagnosis, a row's score is the discount of its rank and its outcome is 
 the query. The mean squared gap between them is 2 × (1 − their correlation), which falls in step as the DCG rises.
 """
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -132,6 +133,11 @@ class Ranking(Supervised):
     )
     loss_name = "rank_error"
     objective = {"objective": "regression"}
+
+    @classmethod
+    def metric_named(cls, name: str) -> Metric | None:
+        at_k = re.fullmatch(r"(ndcg|recall)@([1-9]\d{0,5})", name)
+        return _at_k(at_k[1], int(at_k[2])) if at_k else super().metric_named(name)
 
     @property
     def columns(self) -> dict[str, Column]:

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import ndtr
 
-from whydrift.base.rows import NUMERIC
 from whydrift.tasks.base import Fitted
 from whydrift.tasks.estimable import Estimable
 from whydrift.tasks.intervals import Figure, powers
 from whydrift.tasks.metric import ANY, POSITIVE, Metric
+from whydrift.tasks.numeric import Numeric, relative_errors
 from whydrift.tasks.totals import Totals, Weights
 
 _GROSS = 100  # standard deviations: a label further from its expected value is a mistake, which no day should expect
@@ -43,35 +43,31 @@ def _r2(totals: Totals) -> Figure:
     return Figure.around(r2.value, pull @ totals.squares.sums["products"] @ pull / totals.weight**2, -math.inf, 1)
 
 
-class Regression(Estimable):
-    prediction_column = target_column = NUMERIC
+_MSE = Metric("mse", "MSE", "lower", POSITIVE, lambda totals: totals.mean("mse"))
+
+
+class Regression(Numeric, Estimable):
     own_metrics = (
         Metric("rmse", "RMSE", "lower", POSITIVE, lambda totals: totals.mean("mse").mapped(math.sqrt)),
-        Metric("mse", "MSE", "lower", POSITIVE, lambda totals: totals.mean("mse")),
+        _MSE,
         Metric("mae", "MAE", "lower", POSITIVE, lambda totals: totals.mean("mae")),
         Metric("r2", "R²", "higher", (-math.inf, 1), _r2),
         Metric("bias", "bias", "zero", ANY, lambda totals: totals.mean("bias", least=-math.inf)),
+        *relative_errors(),
     )
-    loss_name = "mse"
-    objective = {"objective": "regression"}
+    plain_loss = _MSE
 
-    def outcomes(self, labels: np.ndarray) -> np.ndarray:
-        return labels[:, None]
+    def standing_metrics(self) -> tuple[Metric, ...]:
+        return *self.own_metrics, *self.scaled_metrics()
 
     def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-        return (scores - outcomes)[:, 0] ** 2
-
-    def margins(self, scores: np.ndarray) -> np.ndarray:
-        return scores
-
-    def from_margins(self, margins: np.ndarray) -> np.ndarray:
-        return margins
+        return self.residuals(scores, outcomes)[:, 0] ** 2
 
     def fit(self, reference: pa.Table) -> dict[str, np.ndarray]:
         # Labels are summed about this centre, or a large mean would swallow their variance.
         values = np.concatenate([self.labels(reference), self.scores(reference)[:, 0]])
         finite = values[np.isfinite(values)]
-        return {"centre": np.array(np.median(finite) if len(finite) else 0.0)}
+        return super().fit(reference) | {"centre": np.array(np.median(finite) if len(finite) else 0.0)}
 
     def tally_labelled(
         self, scores: np.ndarray, labels: np.ndarray, weights: Weights, fitted: Fitted, resolution: int
@@ -113,4 +109,4 @@ class Regression(Estimable):
         return Totals(len(bias), sums)
 
     def _deviations(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray) -> np.ndarray:
-        return np.sqrt((losses - self.losses(scores, outcomes)).clip(0))
+        return np.sqrt((losses - (scores - outcomes)[:, 0] ** 2).clip(0))
