@@ -25,8 +25,8 @@ def monitor_of(reference: Frame, keys: Mapping[str, Any]) -> tuple[Monitor, tupl
     guess = guess_roles(columns, given, search=False)
     if "task" in guess.doubts:
         raise WhydriftError(
-            f"{guess.doubts['task']} Give `task`: binary (a score), multiclass (a probability column for each class), "
-            "regression or clustering."
+            f"{guess.doubts['task']} Give `task`: binary (a score), multiclass (a class, or a probability column for "
+            "each), regression, ranking or clustering."
         )
     monitor = frame_monitor(**{"features": [column.name for column in guess.features]} | guess.keys)
     others = [name for name in monitor.column_names if name not in columns and name != NO_TIME]

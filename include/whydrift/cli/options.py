@@ -21,7 +21,7 @@ def day_option(help: str, *names: str) -> Any:
 MonitorPaths = Annotated[list[Path], typer.Argument(metavar="MONITOR...", help="Monitor files, or folders of them.")]
 MonitorFile = Annotated[Path, typer.Argument(metavar="MONITOR", help="A monitor file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON for a script to read.")]
-Task = Annotated[str | None, typer.Option(help="binary, multiclass, regression, clustering or projection.")]
+Task = Annotated[str | None, typer.Option(help="binary, multiclass, regression, ranking, clustering or projection.")]
 Timestamp = Annotated[str | None, typer.Option(metavar="COLUMN", help="When each row was scored.")]
 Prediction = Annotated[str | None, typer.Option(metavar="COLUMN", help="The model's output.")]
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The true outcome.")]

@@ -25,7 +25,7 @@ from whydrift.sources.batches import ReadRequest, first_rows
 from whydrift.sources.feed import logged_keys
 from whydrift.sources.identity import NO_ID
 from whydrift.sources.readers import reader_for
-from whydrift.tasks import Supervised, task_of
+from whydrift.tasks import Supervised, Task, task_of
 
 _MANY_VALUES, _SAMPLE_ROWS = 1_000, 10_000
 
@@ -75,7 +75,7 @@ def check_monitor(monitor: Monitor) -> Check:
         if errors := list(_absent_columns(monitor)):
             return Check(tuple(errors), tuple(warnings), 0)
         columns = columns_to_read(task := task_of(monitor), lambda names: infer_columns(monitor, names, days, source))
-        survey = _survey(open_log(monitor, columns, days, source), monitor.target)
+        survey = _survey(open_log(monitor, columns, days, source), task)
         warnings += _repeated_ids(monitor)
     except WhydriftError as error:
         return Check((str(error),), tuple(warnings), 0)
@@ -130,8 +130,8 @@ def _repeated_ids(monitor: Monitor) -> Iterator[str]:
             )
 
 
-def _survey(feed: Feed, target: str | None) -> _Survey:
-    survey = _Survey()
+def _survey(feed: Feed, task: Task) -> _Survey:
+    survey, target = _Survey(), task.monitor.target
     for batch in feed.batches():
         for rows in feed.decode(batch).values():
             survey.rows += len(rows.table)
@@ -141,7 +141,7 @@ def _survey(feed: Feed, target: str | None) -> _Survey:
             unknown = (
                 rows.table[target].is_null(nan_is_null=True).to_numpy() if target else np.ones(len(rows.table), bool)
             )
-            sample = Sample.of(rows.table, row_hashes(rows.table), ~unknown, _SAMPLE_ROWS).settled()
+            sample = Sample.of(task.derive(rows.table), row_hashes(rows.table), ~unknown, _SAMPLE_ROWS).settled()
             survey.sample = survey.sample.merge(sample) if survey.sample else sample
     return survey
 

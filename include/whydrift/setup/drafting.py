@@ -26,7 +26,7 @@ _ALL_DAYS = DayRange(date(1900, 1, 2), date(2199, 12, 30))
 _ORDER = ("name", "task", "source", "timestamp", "timestamp_format", "timezone", "prediction", "target", "positive")
 UNSURE = "# UNSURE of "
 _COMMENTS = {
-    "task": "binary, multiclass, regression, clustering or projection",
+    "task": "binary, multiclass, regression, ranking, clustering or projection",
     "source": "A file, glob or folder, relative to this file. It may hold {day}.",
     "timezone": "A day is midnight to midnight here.",
     "target": "The true outcome. A null is a label that is not known yet.",

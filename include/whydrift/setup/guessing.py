@@ -11,6 +11,7 @@ from whydrift.errors import WhydriftError
 from whydrift.monitor.schema import TASKS_WITH
 from whydrift.setup.outputs import Output, guess_output, is_decision, is_output, names_of, task_for
 from whydrift.setup.profile import Profile
+from whydrift.setup.recognising import recognise
 
 _TIME = {"ts", "timestamp", "time", "datetime", "date", "day", "at", "dt", "ds"}
 _SCORING_TIME = {"ts", "timestamp", "scored", "predicted", "prediction", "inference", "event", "request"}
@@ -25,6 +26,10 @@ _SERVER_FIELDS = re.compile(
 _BY_NAME = {
     "model_version": [{"model", "version"}],
     "weight": [{"sample", "weight"}, {"sampling", "weight"}, {"row", "weight"}],
+}
+_OF_FORECASTS = {
+    "series": [{"series"}, {"series", "id"}, {"unique", "id"}],
+    "horizon": [{"horizon"}, {"forecast", "horizon"}, {"ahead"}],
 }
 
 
@@ -55,11 +60,16 @@ def guess_roles(columns: Mapping[str, Profile], given: Mapping[str, Any], search
         if named := [column.name for column in flat() if column.words in spellings and key not in given]:
             guess.keys[key] = named[0]
     candidates = [column for column in flat() if not _SERVER_FIELDS.fullmatch(column.name)]
-    output = _output(columns, candidates, given, search)
+    outputs = [columns[name] for key in ("prediction", "target") for name in names_of(given.get(key))]
+    guess.keys = (known := recognise([*candidates, *outputs], given, search, guess.doubts)) | guess.keys
+    output = Output(known["task"]) if known else _output(columns, candidates, given, search)
     found = {key: each for key, each in vars(output).items() if key != "doubts" and each is not None}
     guess.keys, guess.doubts = found | guess.keys, guess.doubts | output.doubts
     if "weight" not in given and guess.keys["task"] not in TASKS_WITH["weight"]:
         guess.keys.pop("weight", None)
+    for key, spellings in _OF_FORECASTS.items() if guess.keys["task"] in TASKS_WITH["series"] else ():
+        if named := [column.name for column in flat() if column.words - {"days", "hours"} in spellings]:
+            guess.keys.setdefault(key, named[0])
     scores = [columns[name] for name in names_of(guess.keys.get("prediction"))]
     for column in free() if "features" not in given else ():
         if reason := _why_no_feature(column, scores, given.get("timestamp_format")):
@@ -71,7 +81,18 @@ def guess_roles(columns: Mapping[str, Profile], given: Mapping[str, Any], search
 
 def named_columns(keys: Mapping[str, Any]) -> list[str]:
     """The columns that have a role other than that of a feature."""
-    roles = ("timestamp", "id", "prediction", "target", "context", "query", "position", *_BY_NAME)
+    roles = (
+        "timestamp",
+        "id",
+        "prediction",
+        "target",
+        "context",
+        "query",
+        "position",
+        "confidence",
+        *_BY_NAME,
+        *_OF_FORECASTS,
+    )
     return [name for key in roles for name in names_of(keys.get(key))]
 
 

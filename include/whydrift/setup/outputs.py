@@ -18,7 +18,7 @@ MOST_CLASSES = 20  # whole numbers with no more values than this may be classes 
 _PREDICTION = {"prediction", "predicted", "pred", "preds", "yhat", "hat", "proba", "prob", "probability", "cluster"}
 _MAYBE_PREDICTION = {"score", "p", "forecast", "estimate", "output"}
 _DECISION = {"decision", "action", "approved", "declined", "blocked", "flagged", "alert"}
-_TARGET = {"target", "label", "actual", "truth", "true", "outcome"}
+TARGET = {"target", "label", "actual", "truth", "true", "outcome"}
 _REQUEST, _RESPONSE = (
     re.compile(rf"({plain}|captureData\.endpoint{captured})(\..+)?")
     for plain, captured in (("request", "Input"), ("response", "Output"))
@@ -109,16 +109,19 @@ def guess_output(
         return Output(task)
     columns, doubts = [column for column in columns if not _REQUEST.fullmatch(column.name)], dict[str, str]()
     if not prediction and task in (None, "multiclass"):
-        scores = next(_class_scores(columns), None)
+        scores = next(class_scores(columns), None)
         if scores and (task or len(scores) > 2 or "1" not in scores):
             return _multiclass(scores, columns, target)
         prediction = scores["1"] if scores else None
     if task == "multiclass":
-        raise WhydriftError("No columns of class probabilities are found. Log one a class, such as p_cat and p_dog.")
+        raise WhydriftError(
+            "No columns of class probabilities are found, such as p_cat and p_dog. "
+            "Log them, or name the predicted class with --prediction."
+        )
     prediction = prediction or _likeliest_prediction(columns, doubts)
     if not target and task_for(prediction, None, task).task != "clustering":
         others = [column for column in columns if column is not prediction and not is_output(column)]
-        target = _likeliest_target(prediction, others, task, doubts)
+        target = likeliest_target(prediction, others, task, doubts)
     output = task_for(prediction, target, task)
     output.doubts |= doubts
     return output
@@ -142,14 +145,14 @@ def _likeliest_prediction(columns: Sequence[Profile], doubts: dict[str, str]) ->
     return best
 
 
-def _likeliest_target(
+def likeliest_target(
     prediction: Profile, columns: Sequence[Profile], task: str | None, doubts: dict[str, str]
 ) -> Profile | None:
     """One that is named so, or else the column whose mean is closest to the prediction, in each tenth of them.
 
     Correlation would not do: the model's strongest input follows the prediction more closely than the target does.
     """
-    named = [column for column in columns if column.words <= _TARGET | {"y", "ground"} and column.words != {"y"}]
+    named = [column for column in columns if column.words <= TARGET | {"y", "ground"} and column.words != {"y"}]
     if len(named) == 1:
         if is_decision(named[0], prediction):
             doubts["target"] = f"`{named[0].name}` follows the score as a decision does. Name what really happened."
@@ -176,7 +179,7 @@ def _likeliest_target(
     return None
 
 
-def _class_scores(columns: Sequence[Profile]) -> Iterator[dict[str, Profile]]:
+def class_scores(columns: Sequence[Profile]) -> Iterator[dict[str, Profile]]:
     """Probabilities that add up to 1, by class: neighbouring columns whose names share a start or an end."""
     scores = [column for column in columns if column.is_probability and not column.is_whole]
     for start in range(len(scores) - 1):
@@ -206,7 +209,7 @@ def _multiclass(scores: dict[str, Profile], columns: Sequence[Profile], target: 
     classes = {plain(name): name for name in scores}
     few = (column for column in columns if not is_output(column) and 1 < len(column.values) <= len(scores))
     fitting = [column for column in few if set(map(plain, column.values)) <= classes.keys()]
-    target = target or max(fitting, key=lambda column: (bool(column.words & _TARGET), len(column.values)), default=None)
+    target = target or max(fitting, key=lambda column: (bool(column.words & TARGET), len(column.values)), default=None)
     spelt = {plain(value): value for value in target.values[:10_000]} if target else {}
     prediction = {spelt.get(plain(name), name): column.name for name, column in scores.items()}
     doubts = {"target": f"{len(fitting)} columns hold the classes."} if len(fitting) > 1 else {}

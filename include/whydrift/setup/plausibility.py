@@ -11,6 +11,7 @@ from whydrift.reference.design import Cases
 from whydrift.setup.outputs import MOST_CLASSES, auc
 from whydrift.tasks import Supervised
 from whydrift.tasks.classification import Binary
+from whydrift.tasks.predicted_class import PredictedClass
 from whydrift.tasks.scale import Scale
 
 ENOUGH_CASES = 200
@@ -32,12 +33,12 @@ def implausible(task: Supervised, rows: pa.Table) -> list[Sign]:
 
 
 def _decision_as_score(task: Supervised, rows: pa.Table) -> Iterator[Sign]:
-    if task.monitor.task == "binary" and len(rows) >= ENOUGH_CASES:
+    if task.monitor.task == "binary" and not task.monitor.confidence and len(rows) >= ENOUGH_CASES:
         scores = numbers(rows, name := task.monitor.prediction_columns[0])
         if set(np.unique(scores[np.isfinite(scores)]).tolist()) == {0, 1}:
             yield Sign(
                 f"`{name}` is always 0 or 1, so it is a decision. Set `prediction` to the probability that it was made "
-                "from, and log that if need be."
+                "from. If the log has none, set `task: multiclass`, which takes a predicted class."
             )
 
 
@@ -54,10 +55,12 @@ def _classes_as_numbers(task: Supervised, cases: Cases) -> Iterator[Sign]:
         unordered = bool(misses.any() and misses[misses > 0].mean() > 0.85 * by_chance[by_chance > 0].mean())
         yield Sign(
             f"`{target}` and the prediction hold the same {len(values)} whole numbers, as class numbers do. "
-            "For classes, set `task: multiclass`, with a probability column for each.",
+            "For classes, set `task: multiclass`.",
             unordered,
         )
-    elif cases.losses.mean() > 2 * cases.labels.var():
+    elif (
+        np.mean((cases.scores.mean(axis=1) - cases.labels) ** 2) > 2 * cases.labels.var() and not task.monitor.quantiles
+    ):
         yield Sign(
             f"The prediction is much further from `{target}` than the mean of `{target}` is. Check `task`, "
             "`prediction` and `target`, and that both are in one unit."
@@ -66,6 +69,10 @@ def _classes_as_numbers(task: Supervised, cases: Cases) -> Iterator[Sign]:
 
 def _ranks_wrongly(task: Supervised, cases: Cases) -> Iterator[Sign]:
     target = task.monitor.target
+    if isinstance(task, PredictedClass):  # its columns are not those of its scores
+        if not (cases.scores.argmax(axis=1) == cases.labels).any():
+            yield Sign(f"`{task.monitor.prediction}` never equals `{target}`. Both must hold classes, spelt alike.")
+        return
     for name, scores, outcomes in zip(task.monitor.prediction_columns, cases.scores.T, cases.outcomes.T, strict=False):
         if "classes" not in task.abilities or not 0 < (positives := outcomes.sum()) < len(outcomes):
             continue
@@ -80,6 +87,15 @@ def _ranks_wrongly(task: Supervised, cases: Cases) -> Iterator[Sign]:
                 f"`{target}` follows `{name}` in every row, as a decision made from it would. Set `target` to what "
                 "really happened, and choose a reference that the model was not trained on."
             )
+
+
+def _ranks_backwards(task: Supervised, cases: Cases) -> Iterator[Sign]:
+    agreement = (cases.scores * cases.outcomes).mean()
+    if task.monitor.query and agreement < -4 / len(cases) ** 0.5:
+        yield Sign(
+            f"The reference's lists put the items with a high `{task.monitor.target}` last. Give a score, which is "
+            "highest first, as `prediction`, and a rank, which is lowest first, as `position`."
+        )
 
 
 def _read_on_another_scale(task: Supervised) -> Iterator[Sign]:
@@ -113,4 +129,9 @@ def _unexplained(inputs: np.ndarray, cases: Cases) -> float:
     return float(((told.reshape(len(told), -1) - cases.outcomes[held_out]) ** 2).mean(axis=0).sum() / variance)
 
 
-_CHECKS: tuple[Callable[[Supervised, Cases], Iterator[Sign]], ...] = (_classes_as_numbers, _ranks_wrongly, _leaks)
+_CHECKS: tuple[Callable[[Supervised, Cases], Iterator[Sign]], ...] = (
+    _classes_as_numbers,
+    _ranks_wrongly,
+    _ranks_backwards,
+    _leaks,
+)
