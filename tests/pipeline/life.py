@@ -2,6 +2,7 @@
 
 import json
 import os
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -38,13 +39,18 @@ class Life:
     def command(self, name, *arguments, status=0):
         """Keeps what it said besides its results in `said`."""
         result = CliRunner().invoke(app, [name, str(self.file), *map(str, arguments)], catch_exceptions=False)
-        assert result.exit_code == status, result.output
+        assert status in (result.exit_code, None), result.output
         self.said = result.stderr
         return result.stdout
 
     def night(self, number, status=0):
         verdicts = json.loads(self.command("run", "--day", day(number), "--json", status=status))
         return verdicts[0] if verdicts else None
+
+    def tonight(self, number, status=0):
+        """As cron runs it, with no `--day`, on the morning after this day."""
+        with patch("whydrift.pipeline.night.yesterday", return_value=day(number)):
+            self.command("run", status=status)
 
     def backfill(self, first, last):
         return json.loads(self.command("backfill", "--start", day(first), "--end", day(last), "--json"))

@@ -42,6 +42,15 @@ def test_it_is_fitted_again_as_its_labels_arrive(tmp_path, early):
     assert reference_precision() == [precision(REFERENCE)] * 3
 
 
+def test_it_learns_a_negative_label_that_came_after_it_was_fitted(tmp_path):
+    final = LOG.assign(label=LOG.label.map({0: "stayed", 1: "left"}))
+    life = Life(tmp_path, final.replace({"label": {"stayed": "pending"}}), positive="left")
+    life.night(14)
+    life.write(final)
+    life.night(15)
+    assert column("labelled_count") == [400, 400]
+
+
 def test_a_replaced_holdout_counts_and_a_remnant_of_one_does_not(tmp_path):
     life, holdout = Life(tmp_path, LOG, reference="holdout.parquet"), tmp_path / "holdout.parquet"
     first = REFERENCE[:2000]

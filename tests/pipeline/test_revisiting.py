@@ -1,7 +1,5 @@
 """A night judges again the days that gained, and never makes one poorer."""
 
-from datetime import datetime
-
 import pandas as pd
 import pytest
 
@@ -34,19 +32,11 @@ def test_only_a_person_replaces_a_day_that_retention_has_cut(tmp_path):
     life.write(LOG[15 * 400 - 120 :])
     life.night(16)
     assert results(15) == before and "2024-01-15, so its results are kept" in life.said
+    life.tonight(14)
+    assert results(15) == before
     life.night(14)
     assert column("row_count") == [120, 400, 400]
     assert "replaced the results of 2024-01-15. They rested on 400 rows and 400 labels, and now on 120" in life.said
-
-
-def test_a_second_night_for_yesterday_does_not_replace_it(tmp_path):
-    log = LOG.assign(at=LOG["at"] + (pd.Timestamp(datetime.now().date()) - pd.Timestamp(day(17))))
-    days = sorted(set(log["at"].dt.date))
-    life = Life(tmp_path, log, reference={"start": days[0], "end": days[13]})
-    life.command("run")
-    life.write(log[(log.day < 14) | (log.index % 2 == 0)])
-    life.command("run")
-    assert column("row_count")[0] == 400 and "kept" in life.said
 
 
 @pytest.mark.parametrize("edit", [{"source": "other.parquet"}, {"target": "other"}])

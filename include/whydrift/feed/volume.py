@@ -27,7 +27,7 @@ class Volume:
         self.surprises: deque[float] = deque(maxlen=7 * WEEKS)  # absolute log ratios to the day a week before
         self.silence: list[date] = []  # the empty days since the last rows
         self.longest_silence = 0
-        self.collapsed_days = 0
+        self.collapsed_days = self.very_low_days = 0  # in a row
         self.lost = 0.0  # rows that earlier days lack, which may be the undated ones
         days = DayRange.ending(baseline.last_day, len(baseline.rows)) if baseline.last_day else ()
         for day, rows in zip(days, baseline.rows, strict=True):
@@ -55,6 +55,7 @@ class Volume:
         if usual:  # a day that is only as quiet as a weekend may be a holiday
             has_collapsed = rows < min(COLLAPSED * usual, LOW * (self._quietest() or 0))
             self.collapsed_days = self.collapsed_days + 1 if has_collapsed else 0
+            self.very_low_days = self.very_low_days + 1 if rows < VERY_LOW * usual else 0
         findings = self._shortfall(day, intake, usual) if usual else []
         if findings or (not rows and self.is_due(day)):
             self.lost += (usual or 0) - rows
@@ -94,7 +95,7 @@ class Volume:
                 return [Finding("unreadable_times", "data", "now", f"{fall}.", suspects)]
         if not rows or (rows >= LOW * floor and not may_be_undated):
             return []  # the verdict counts empty days itself
-        days = HOLIDAY_DAYS if may_be_undated or rows < VERY_LOW * floor else SEASON_DAYS
+        days = HOLIDAY_DAYS if may_be_undated or self.very_low_days >= HOLIDAY_DAYS else SEASON_DAYS
         if self.collapsed_days >= COLLAPSE_DAYS and rows < VERY_LOW * floor:
             days = COLLAPSE_DAYS
         summary = f"{fall}. Check the job that writes the log, or rebaseline if the fall is real and will stay."

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -138,6 +139,11 @@ def _has_gained(reference: Reference, days: DayRange | None, is_open: bool) -> b
         return False
     in_full = is_open and is_cheap(reference, before.rows)
     now = take_inventory(reference, days, in_full, by_day=False).get(None, Inventory())
+    if reference.monitor.positive and (target := reference.monitor.target):
+        # A negative label that the stored reference never had is unknown to it, and would be known to a new one.
+        plan = replace(reference.plan, columns=reference.plan.columns | {target: reference.task.target_column})
+        found = take_inventory(replace(reference, plan=plan), days, False, by_day=False)
+        now = replace(now, labelled=found.get(None, Inventory()).labelled)
     if LABELLED * now.labelled > before.labelled:
         return True
     return is_open and now.differs_from(before) and not now.is_poorer_than(before)
