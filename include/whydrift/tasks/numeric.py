@@ -50,21 +50,19 @@ def _fit_growth(forecasts: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarr
     if len(sizes) < FEWEST_CASES or np.quantile(forecasts, 0.05) < 0 or not (level := np.abs(forecasts).mean()):
         return {}
     found = {"level": np.array(level)}
-    if not (sizes.any() and np.ptp(levels := np.abs(forecasts) / level)):
+    if not sizes.any() or (levels := np.abs(forecasts) / level).std() < 1e-6:
         return found
     offset = 1.0
     for _ in range(3):
         scales = levels + offset
         relative = sizes / scales
         relative = relative.clip(max=np.quantile(relative[relative > 0], 0.995))  # a wild label is no trend
-        design = np.column_stack([np.ones(len(levels)), levels]) / scales[:, None]
-        inverse = np.linalg.pinv(design.T @ design)
-        intercept, slope = line = inverse @ design.T @ relative
-        errors = np.sqrt(inverse.diagonal() * (relative - design @ line).var())
-        if slope <= CERTAIN * errors[1] or not ELASTICITIES[0] < slope / (intercept + slope) < ELASTICITIES[1]:
+        (slope, middle), covariance = np.polyfit(levels - 1, relative * scales, 1, w=1 / scales, cov=True)
+        if slope <= CERTAIN * covariance[0, 0] ** 0.5 or not ELASTICITIES[0] < slope / middle < ELASTICITIES[1]:
             return found
         # A narrow range of levels says little of the intercept, and its noise would count for much in another season.
-        offset = max(intercept / slope if intercept > CERTAIN * errors[0] else 0, LEAST_OFFSET)
+        intercept, error = middle - slope, (covariance.trace() - 2 * covariance[0, 1]) ** 0.5
+        offset = max(intercept / slope if intercept > CERTAIN * error else 0, LEAST_OFFSET)
     return found | {"offset": np.array(offset)}
 
 
