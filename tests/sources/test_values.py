@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.sources.logs import drain, monitor_of, read, values
 from whydrift.base.rows import CATEGORICAL, NUMERIC, Column, Problem
+from whydrift.errors import WhydriftError
 from whydrift.sources import infer_columns, infer_frame_columns, open_frame
 from whydrift.sources.identity import NO_ID, id_keys
 
@@ -77,9 +78,10 @@ def test_dates_are_days_or_their_text():
     assert typed([timedelta(hours=36)], NUMERIC) == ([1.5], ())
 
 
-def test_lists_are_unreadable_as_numbers_and_text_as_categories():
-    assert typed([[1, 2], None], NUMERIC) == ([None, None], (Problem("x", "unreadable", 1, "[9, 9]"),))
-    assert typed([[1, 2], None], CATEGORICAL) == (["[1, 2]", None], ())
+@pytest.mark.parametrize("column", [NUMERIC, CATEGORICAL])
+def test_lists_are_neither_numbers_nor_categories(column):
+    with pytest.raises(WhydriftError, match="holds lists"):
+        typed([[1, 2], None], column)
 
 
 def test_codes_keep_their_identity(stored):

@@ -56,6 +56,9 @@ def _by_column(reference: Any, current: Any, bins: Any, settings: dict[str, Any]
     (old, _), (new, absent) = _typed(monitor, columns, before), _typed(monitor, columns, after)
 
     def of(name: str) -> float:
+        return max(of_column(each) for each, column in columns.items() if name in (each, column.aspect_of))
+
+    def of_column(name: str) -> float:
         fitted = fit_bins(old, name, monitor.settings_for(name), monitor.bins)
         return Psi.of(tally_column(old, name, fitted).counts, tally_column(new, name, fitted).counts).value
 

@@ -5,11 +5,13 @@ text, plain or dictionary-encoded, with nulls. Every other kind is float64, with
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+
+from whydrift.base.stored import Array
 
 DAY = "__day__"  # date32: the row's day in the monitor's time zone; null in a source with no times
 STAMP = "__stamp__"  # uint64, from the row's time and id: it tells apart rows whose other values are equal
@@ -36,9 +38,13 @@ class Column:
 
     kind: Literal["numeric", "categorical", "probability", "binary", "class", "identifier", "weight"]
     choices: tuple[str, ...] = ()
+    encoding: Literal["embedding", "text"] | None = None  # a categorical column that holds its cluster or topic
+    fitted: dict[str, Array] = field(default_factory=dict, compare=False, repr=False)  # the encoder's arrays
+    aspect_of: str | None = None  # a numeric column that is not stored, and comes with this encoded one
 
 
 NUMERIC, CATEGORICAL, IDENTIFIER = Column("numeric"), Column("categorical"), Column("identifier")
+EMBEDDING, TEXT = Column("categorical", encoding="embedding"), Column("categorical", encoding="text")
 WEIGHT = Column("weight")
 
 

@@ -4,6 +4,7 @@ from whydrift.monitor.section import Names, Section
 
 # An embedding or a text is analysed as a category under its own name, its cluster or topic, and as these numbers.
 ASPECTS = {"embedding": ("norm", "novelty"), "text": ("length", "novelty")}
+ZERO_VECTOR, OTHER_DIMENSION, NOT_NUMBERS = "all zeros", "of another dimension", "not all numbers"  # beside clusters
 
 
 def aspect_name(feature: str, aspect: str) -> str:

@@ -9,3 +9,5 @@ GROUPINGS = 500
 GROUPING_COLUMNS = 5
 BINS = 200
 DAYS = 3_660
+DIMENSIONS = 8_192  # of an embedding
+TEXT_CHARACTERS = 2_000  # that are read for a text's topic and novelty

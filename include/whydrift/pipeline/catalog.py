@@ -9,6 +9,7 @@ from whydrift.analyses.analysis import Analysis, Day, Stage, always
 from whydrift.analyses.distances import ReferenceDistributions, measure_distances
 from whydrift.analyses.drift import measure_drift
 from whydrift.analyses.early_labels import days_for_events, events_need, examine_events
+from whydrift.analyses.folding import fold
 from whydrift.analyses.performance import measure_performance, performance_needs
 from whydrift.analyses.statistics import ReferenceStatistics, summarise
 from whydrift.analyses.target_drift import measure_target_drift
@@ -52,4 +53,4 @@ def analyse(reference: Reference, day: Day, *stages: Stage) -> Results:
     """Run the named stages, or all of them."""
     if not day.scan.row_count:
         return Results()
-    return Results.join(each.examine(reference, day) for each in _for_task(reference, *stages))
+    return fold(reference.monitor, Results.join(each.examine(reference, day) for each in _for_task(reference, *stages)))

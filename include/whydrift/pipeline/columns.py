@@ -17,7 +17,7 @@ HINTS = {
     "probability": "It must be a probability, from 0 to 1.",
     "binary": "Labels must be 1 or 0, true or false, or yes or no; for others, set `positive`.",
     "class": "Each label must be one of the classes under `prediction`.",
-    "numeric": "If it holds categories, list it under `features.categorical`.",
+    "numeric": "If it holds categories, list it under `features.categorical`; vectors and texts have lists too.",
 }
 _NEARBY = timedelta(days=60)  # a column that the log has on any day this near is late or broken, and not misnamed
 
@@ -31,9 +31,11 @@ def check_reference(monitor: Monitor, reference: ReferenceScan | Reference) -> N
     unread = {problem.column: problem for problem in scan.problems if problem.kind == "unreadable"}
     empty = [name for name in monitor.prediction_columns if scan.columns[name].nulls == scan.row_count]
     empty += [name for name in unread if name == monitor.target and not scan.labelled_count]
+    empty += [name for name in unread if name in monitor.feature_names and scan.columns[name].nulls == scan.row_count]
     for name in empty:
         kind = reference.plan.columns[name].kind
-        hint = "" if kind == "numeric" or name not in unread else f" {HINTS.get(kind, '')}"
+        is_output = name not in monitor.feature_names
+        hint = "" if (kind == "numeric" and is_output) or name not in unread else f" {HINTS.get(kind, '')}"
         raise SettingsError(
             f"`{_key_of(monitor, name)}`: no value of `{name}` in the reference can be read.{hint} "
             "Check that it is the right column, and that `task` is right."

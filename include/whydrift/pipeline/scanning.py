@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from whydrift.base.cores import in_threads, serial_algebra
 from whydrift.base.days import DayRange
-from whydrift.base.rows import CATEGORICAL, NUMERIC, Column, Rows, fingerprint
+from whydrift.base.rows import CATEGORICAL, EMBEDDING, NUMERIC, TEXT, Column, Rows, fingerprint
 from whydrift.monitor import Monitor, Source
 from whydrift.monitor.schema import Features
 from whydrift.pipeline.regrouping import Decoded, whole_queries
@@ -28,7 +28,8 @@ def columns_to_read(task: Task, infer: Callable[[Sequence[str]], Mapping[str, Co
     monitor, declared = task.monitor, {}
     if isinstance(features := monitor.features, Features):
         declared = dict.fromkeys(features.numeric, NUMERIC) | dict.fromkeys(features.categorical, CATEGORICAL)
-    undeclared = [name for name in monitor.feature_names + monitor.context if name not in declared]
+        declared |= dict.fromkeys(features.embedding, EMBEDDING) | dict.fromkeys(features.text, TEXT)
+    undeclared = [name for name in monitor.stored_features + monitor.context if name not in declared]
     segments = {name: CATEGORICAL for grouping in monitor.groupings for name in grouping}
     return segments | dict(infer(undeclared) if undeclared else {}) | declared | task.columns
 

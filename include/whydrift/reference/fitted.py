@@ -11,6 +11,7 @@ from whydrift.base.caching import cached_property
 from whydrift.base.rows import DAY
 from whydrift.monitor import Monitor
 from whydrift.scan import Plan, Scan
+from whydrift.scan.plan import with_kinds
 from whydrift.tasks import Task
 
 SUNDAY = 6
@@ -45,7 +46,7 @@ class Reference:
     _components: dict[type, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.task = self.task.knowing(self.plan.fitted)
+        self.task = with_kinds(self.task, self.plan.columns).knowing(self.plan.fitted)
 
     @property
     def monitor(self) -> Monitor:

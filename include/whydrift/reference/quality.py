@@ -1,6 +1,6 @@
 """Marks that honest data does not bear: a flood of nulls or of new spellings, a stuck value, another unit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from whydrift.base.phrases import figure, listed, percent, quoted
 from whydrift.base.rows import categories, numbers
 from whydrift.base.stored import Array
 from whydrift.reference.baseline import FEWEST_PERIOD_ROWS, Periods
+from whydrift.reference.breakage import Breakage
 from whydrift.reference.design import days_of
 from whydrift.reference.fitted import Reference
 from whydrift.scan import KEY, Scan
@@ -58,6 +59,8 @@ class QualityBaseline:
     shares: Array
     quantiles: Array
     is_daily: bool | None  # whether most days have one value, as the month has; None for a reference without days
+    breakage: Breakage | None = None  # for each column of an embedding or a text, whose marks are its own
+    ceilings: tuple[Ceiling, ...] = ()  # of those marks
 
     @classmethod
     def fit(cls, rows: pa.Table, name: str, bins: Bins, days: Periods) -> "QualityBaseline":
@@ -89,6 +92,8 @@ class QualityBaseline:
         rows, tally = scan.row_count, scan.columns[name]
         if rows < FEWEST_PERIOD_ROWS:
             return None
+        if self.breakage:
+            return self._broken(scan.sample.rows, self.breakage)
         if self.nulls.passed_by(share := tally.nulls / rows, rows):
             evidence = f"{name} is null in {percent(share)} of rows, usually {percent(self.nulls.usual)}"
             return Defect("null", evidence, share - self.nulls.usual, is_loss=True)
@@ -102,6 +107,13 @@ class QualityBaseline:
             return self._stuck(scan, name, bins, moved)
         unit = self._unit(scan, name) if moved else None
         return unit or self._stuck(scan, name, bins, moved) or self._far(scan, name, bins.minimum, bins.maximum)
+
+    def _broken(self, rows: pa.Table, breakage: Breakage) -> Defect | None:
+        for mark, ceiling in zip(breakage.marks(rows), self.ceilings, strict=True):
+            usual = ceiling.highest * (2 if mark.kind == "stuck" else 1)  # the commonest value grows with its subject
+            if mark.share > usual + mark.least and ceiling.passed_by(mark.share, len(rows)):
+                return Defect(mark.kind, mark.evidence, mark.share - ceiling.usual, is_loss=True)
+        return None
 
     def _unseen(self, scan: Scan, name: str, bins: CategoryBins) -> Defect | None:
         share = scan.columns[name].novel / scan.row_count
@@ -180,7 +192,15 @@ class QualityBaselines:
         rows, bins = reference.scan.sample.rows, reference.plan.bins
         days = Periods.of(days_of(rows), 1)
         names = reference.monitor.feature_names + reference.monitor.prediction_columns
-        return cls({name: QualityBaseline.fit(rows, name, bins[name], days) for name in names})
+        baselines = {name: QualityBaseline.fit(rows, name, bins[name], days) for name in names}
+        for feature in reference.monitor.encoded_features:
+            breakage = Breakage.fit(feature, reference.plan.columns[feature], rows)
+            own = rows.select([name for name in names if reference.monitor.feature_of(name) == feature])
+            shares = np.array([[mark.share for mark in breakage.marks(part)] for part in (own, *map(own.take, days))])
+            ceilings = tuple(Ceiling.fit(float(usual), np.array(by_day)) for usual, *by_day in shares.T)
+            for name in own.column_names:
+                baselines[name] = replace(baselines[name], breakage=breakage, ceilings=ceilings)
+        return cls(baselines)
 
 
 def _values(rows: pa.Table, name: str, bins: Bins) -> np.ndarray:

@@ -25,6 +25,8 @@ def in_segments(rows: pd.DataFrame, segments: Segments) -> np.ndarray:
 
 def _holds(rows: pd.DataFrame, condition: Mapping[str, Any]) -> np.ndarray:
     name, op, value = condition["column"], condition["op"], condition.get("value")
+    if feature := condition.get("derived_from"):
+        raise WhydriftError(f"Rows do not hold the topic or the cluster of {feature!r}. Leave that segment out.")
     if not (found := ReadRequest((name,)).match([str(column) for column in rows.columns])):
         raise WhydriftError(f"The segment is defined by {name!r}, which the rows lack. Add that column.")
     stored = rows.rename(columns=str)[found[name]]

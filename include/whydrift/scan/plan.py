@@ -11,11 +11,23 @@ from pydantic import Field
 from whydrift.base.rows import DAY, STAMP, Column, is_categorical, numbers
 from whydrift.base.stored import Array
 from whydrift.monitor import Monitor
+from whydrift.monitor.features import ASPECTS, Features
 from whydrift.scan.bins import Bins, bins_from
 from whydrift.scan.sketch import Sketch
 from whydrift.tasks import Task
 
 MOST_SEGMENT_VALUES = 25  # a numeric feature with more values than this is segmented by its bins
+
+
+def with_kinds(task: Task, columns: Mapping[str, Column]) -> Task:
+    """Where a plain list of features turned out to hold an embedding or a text, the task with each under its kind."""
+    monitor = task.monitor
+    kinds = {name: columns[name].encoding or columns[name].kind for name in monitor.stored_features}
+    if isinstance(monitor.features, Features) or not ASPECTS.keys() & kinds.values():
+        return task
+    lists = {kind: tuple(name for name in kinds if kinds[name] == kind) for kind in Features.model_fields}
+    lists["numeric"] += tuple(name for name in kinds if kinds[name] not in lists)
+    return type(task)(monitor.model_copy(update={"features": Features(**lists)}))
 
 
 def binned_columns(monitor: Monitor) -> list[str]:

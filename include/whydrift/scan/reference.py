@@ -10,7 +10,7 @@ from whydrift.base.rows import Column, numbers
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.scan.bins import cut_shares
-from whydrift.scan.plan import Plan, binned_columns
+from whydrift.scan.plan import Plan, binned_columns, with_kinds
 from whydrift.scan.scanning import Scan
 from whydrift.scan.sketch import EVERYWHERE, NumberSketch, Sketch
 from whydrift.tasks import Task
@@ -38,6 +38,7 @@ def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> R
 
     Between them, numbers that were too many for an exact sketch are read again, ever closer around the cuts.
     """
+    task = with_kinds(task, columns)
     monitor, size = task.monitor, 2 * day_sample_size(columns)
     resolution = _rows_within(2_000_000, columns, 2**12, 2**17)
     everywhere = dict.fromkeys(binned_columns(monitor), EVERYWHERE)
@@ -53,7 +54,7 @@ def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> R
         first = _read(scan, _sketch_plan(columns, everywhere, resolution), size)
     sketch = first.sketch
     while focus := _focus(monitor, sketch):
-        wanted = {name: columns[name] for name in focus}
+        wanted = {name: columns[name] for name in (*map(monitor.feature_of, focus), *focus)}
         sketch |= _read(scan, _sketch_plan(wanted, focus, 4 * resolution), 0).sketch
     plan = Plan.fit(task, columns, sketch, first.sample.rows)
     del first, sketch

@@ -20,7 +20,7 @@ from whydrift.pipeline.references import SMALL_REFERENCE
 from whydrift.pipeline.scanning import columns_to_read
 from whydrift.scan import Sample
 from whydrift.setup.plausibility import implausible
-from whydrift.sources import Feed, infer_columns, open_log, read_table
+from whydrift.sources import Feed, infer_columns, open_log, read_table, spell_columns
 from whydrift.sources.batches import ReadRequest, first_rows
 from whydrift.sources.feed import logged_keys
 from whydrift.sources.identity import NO_ID
@@ -75,6 +75,7 @@ def check_monitor(monitor: Monitor) -> Check:
         if errors := list(_absent_columns(monitor)):
             return Check(tuple(errors), tuple(warnings), 0)
         columns = columns_to_read(task := task_of(monitor), lambda names: infer_columns(monitor, names, days, source))
+        columns = spell_columns(monitor, columns, days, source)
         survey = _survey(open_log(monitor, columns, days, source), task)
         warnings += _repeated_ids(monitor)
     except WhydriftError as error:
@@ -171,4 +172,7 @@ def _weaknesses(monitor: Monitor, survey: _Survey) -> Iterator[str]:
         elif len(survey.distinct[name]) == 1:
             yield f"`{name}` has one value throughout the reference, so any other will count as drift."
         elif len(survey.distinct[name]) > _MANY_VALUES:
-            yield f"`{name}` has over {_MANY_VALUES:,} categories; rare ones are pooled. If it is an id, remove it."
+            yield (
+                f"`{name}` has over {_MANY_VALUES:,} categories; rare ones are pooled, and their drift is not seen. "
+                "If it is free text, list it under `features.text`. If it is an id, remove it."
+            )

@@ -35,9 +35,13 @@ class Profile:
     @cached_property
     def kind(self) -> str | None:
         """Its list under `features`. None for a type that cannot be monitored."""
-        if pa.types.is_nested(self.stored.type):
+        try:
+            column = infer_frame_columns(self._table, [self.name])[self.name]
+        except WhydriftError:
             return None
-        kind = infer_frame_columns(self._table, [self.name])[self.name].kind
+        if pa.types.is_nested(self.stored.type) and not column.encoding:  # null throughout
+            return None
+        kind = column.encoding or column.kind
         return "categorical" if kind == "numeric" and pa.types.is_dictionary(self.stored.type) else kind
 
     @property

@@ -10,9 +10,11 @@ import pyarrow as pa
 from whydrift.base.rows import DAY, ID, NUMERIC, STAMP, Column, Problem, Rows, mix, whole
 from whydrift.sources.batches import Batch, ReadRequest, Window, pick
 from whydrift.sources.dating import TIME, Calendar, example
+from whydrift.sources.encoders import encode
 from whydrift.sources.identity import NO_ID, id_keys, read_identifiers
 from whydrift.sources.labels import LabelIndex
 from whydrift.sources.maturity import Maturity
+from whydrift.sources.shapes import require_plain
 from whydrift.sources.values import VERBATIM, Typed, mask, read_column
 
 
@@ -31,13 +33,15 @@ class Decoder:
     def names(self) -> tuple[str, ...]:
         """The stored columns that it reads."""
         stored = [name for name in self.columns if not (self.labels and name == self.target)]
+        stored = [name for name in stored if not self.columns[name].aspect_of]
         stored += self.maturity.settings.exclude if self.maturity else ()
         return tuple(dict.fromkeys([*stored, self.calendar.clock.column, *([self.id] if self.id else [])]))
 
     @property
     def request(self) -> ReadRequest:
         clock, days = self.calendar.clock, self.calendar.days
-        categorical = frozenset(name for name, column in self.columns.items() if column.kind == "categorical")
+        plain = {name: column for name, column in self.columns.items() if not column.encoding}
+        categorical = frozenset(name for name, column in plain.items() if column.kind == "categorical")
         verbatim = frozenset(name for name in categorical if self.columns[name].choices == VERBATIM)
         return ReadRequest(self.names, Window(clock, days) if days else None, categorical, verbatim)
 
@@ -72,14 +76,22 @@ class Decoder:
     def _typed(self, stored: pa.Table, raw: Batch) -> tuple[pa.Table, "Faults", list[str]]:
         present = set(stored.column_names)
         keys = id_keys(whole(stored[self.id])) if self.id in present else np.full(len(stored), NO_ID)
-        arrays, faults, missing = {}, {}, []
+        arrays, faults, missing = dict[str, pa.Array](), {}, []
         for name, column in self.columns.items():
             typed: Typed
+            if column.aspect_of:
+                continue
+            if column.encoding:
+                arrays |= encode(name, column, whole(stored[name]) if name in present else pa.nulls(len(stored)))
+                missing += [] if name in present else [name]
+                continue
             if self.labels and name == self.target:
                 typed, values = self.labels.join(keys)
                 missing += [self.id] if self.id and self.id not in present and self.id not in self.columns else []
             elif name in present:
                 values = whole(stored[name])
+                if pa.types.is_nested(values.type):
+                    require_plain(name, values)
                 typed = read_identifiers(values) if column.kind == "identifier" else read_column(values, column)
                 if column.kind == "numeric":
                     typed = self.calendar.clock.with_dates(values, typed)

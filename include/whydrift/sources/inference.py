@@ -13,6 +13,7 @@ from whydrift.monitor import Monitor, Source
 from whydrift.sources.batches import Batch, ReadRequest
 from whydrift.sources.feed import stored_values
 from whydrift.sources.frames import FrameReader
+from whydrift.sources.shapes import encoding_of
 from whydrift.sources.values import is_word, matches, to_numbers, to_text
 
 _STRAY_SHARE = 0.05  # of text among numbers: up to this it is dirt, to be reported
@@ -22,11 +23,17 @@ _WORDS = ("yes", "no", "t", "f", "y", "n")  # a number where one is declared, bu
 
 @dataclass
 class _Evidence:
+    name: str
+    encoded: Column | None = None
     numbers: int = 0
     words: int = 0
     codes: bool = False
 
     def add(self, stored: pa.Array) -> None:
+        if self.encoded is None and not self.numbers + self.words:
+            self.encoded = encoding_of(self.name, stored)
+        if self.encoded or pa.types.is_nested(stored.type):
+            return
         typed = to_numbers(stored)
         values = typed.values.to_numpy()
         known = ~np.isnan(values)
@@ -43,11 +50,13 @@ class _Evidence:
 
     @property
     def column(self) -> Column:
+        if self.encoded:
+            return self.encoded
         return CATEGORICAL if self.codes or self.words > _STRAY_SHARE * (self.numbers + self.words) else NUMERIC
 
 
 def _infer(batches: Iterable[Batch], names: Sequence[str]) -> dict[str, Column]:
-    evidence = {name: _Evidence() for name in names}
+    evidence = {name: _Evidence(name) for name in names}
     for batch in batches:
         for name in evidence.keys() & set(batch.table.column_names):
             evidence[name].add(whole(batch.table[name]))

@@ -13,20 +13,24 @@ from whydrift.base.days import DayRange
 from whydrift.base.rows import Column, whole
 from whydrift.monitor import Monitor, Source
 from whydrift.sources.batches import Batch, ReadRequest
+from whydrift.sources.encoders import FittingSample
 from whydrift.sources.feed import stored_values
 from whydrift.sources.frames import FrameReader
 from whydrift.sources.negatives import open_ended, reference_labels, with_negatives
+from whydrift.sources.shapes import require_plain
 from whydrift.sources.values import VERBATIM, WITH_POINT, is_word, matches, to_categories
 
 
 @dataclass
 class _Forms:
+    name: str
     plain: bool = False  # 5
     pointed: bool = False  # 5.0
     exact: bool = False  # both as text in one file, where they can only be different codes; or text with padding
     flags: set[str] = field(default_factory=set)
 
     def add(self, stored: pa.Array) -> None:
+        require_plain(self.name, stored)
         encoded = to_categories(stored, VERBATIM)
         text = encoded.dictionary.take(encoded.indices.unique().drop_null())
         kind = stored.type.value_type if pa.types.is_dictionary(stored.type) else stored.type
@@ -58,17 +62,22 @@ def _categorical(columns: Mapping[str, Column]) -> dict[str, Column]:
 
 
 def _spell(pieces: Iterable[Batch], columns: Mapping[str, Column]) -> dict[str, Column]:
-    forms = {name: _Forms() for name in _categorical(columns)}
-    for piece in pieces if forms else ():
-        for name in forms.keys() & set(piece.table.column_names):
-            forms[name].add(whole(piece.table[name]))
-    return {**columns, **{name: replace(columns[name], choices=found.spelling) for name, found in forms.items()}}
+    samples = {name: FittingSample(name, column) for name, column in columns.items() if column.encoding}
+    forms = {name: _Forms(name) for name in _categorical(columns) if name not in samples}
+    learners: dict[str, _Forms | FittingSample] = {**forms, **samples}
+    for piece in pieces if learners else ():
+        for name in learners.keys() & set(piece.table.column_names):
+            learners[name].add(whole(piece.table[name]))
+    learnt = {**columns, **{name: replace(columns[name], choices=found.spelling) for name, found in forms.items()}}
+    for sample in samples.values():
+        learnt |= sample.columns()
+    return learnt
 
 
 def spell_columns(
     monitor: Monitor, columns: Mapping[str, Column], days: DayRange | None, source: Source | None = None
 ) -> dict[str, Column]:
-    """The same columns, with the spellings and the negative labels that these rows use as their choices."""
+    """The same columns, with the spellings and the negative labels that these rows use, and their encoders fitted."""
     spelt = _spell(stored_values(monitor, _categorical(columns), days, source), columns)
     for name in open_ended(columns):
         spelt[name] = with_negatives(columns[name], reference_labels(monitor, name, days, source))

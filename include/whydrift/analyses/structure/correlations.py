@@ -42,7 +42,7 @@ class Correlations:
     @classmethod
     def fit(cls, reference: Reference) -> "Correlations":
         monitor, rows, bins = reference.monitor, reference.scan.sample.rows, reference.plan.bins
-        names = [name for name in monitor.feature_names if isinstance(bins[name], NumericBins)]
+        names = [name for name in monitor.stored_features if isinstance(bins[name], NumericBins)]
         if len(names) > MOST_CORRELATED:
             importance = reference[PermutationImportance].by_feature
             names = sorted(names, key=lambda name: -importance.get(name, 0))[:MOST_CORRELATED]
