@@ -11,7 +11,7 @@ from whydrift.base.findings import Results, Row
 from whydrift.reference.backtest import Backtest
 from whydrift.reference.fitted import Component, Reference
 from whydrift.scan import Scan
-from whydrift.scan.segments import SegmentTally
+from whydrift.scan.segments import SegmentTally, pool_rare
 from whydrift.tasks import Figure, Metric, Supervised, Task, Totals
 
 
@@ -79,7 +79,7 @@ def measure_segments(reference: Reference, scan: Scan) -> list[Performance]:
     figures = _figures(task, scan)
     return [
         Performance(segment, metric, figure, rows, before.get(segment.name, {}).get(name))
-        for segment in scan.segments
+        for segment in pool_rare(scan.segments, reference.scan.segments, reference.monitor.model_version)
         for name, figure in figures[segment.name].items()
         for metric in [task.metrics[name]]
         for rows in [segment.totals.count if metric.needs_labels else segment.row_count]
