@@ -20,6 +20,24 @@ def binary(strength, base=0.0, bias=0.0):
     return {"task": "binary"}, draw
 
 
+def sampled_negatives():
+    """One negative in ten is kept."""
+    keys, draw = binary(1.5, base=-3)
+
+    def sample(rng, rows):
+        columns = draw(rng, rows)
+        columns["w"] = 10 - 9 * columns["y"]
+        kept = rng.random(rows) < 1 / columns["w"]
+        return {name: values[kept] for name, values in columns.items()}
+
+    return keys | {
+        "weight": "w",
+        "threshold": 0.1,
+        "metrics": ["recall@5%", "precision@5%"],
+        "cost": {"false_positive": 1},
+    }, sample
+
+
 def regression(signal):
     def draw(rng, rows):
         x, noise = rng.normal(size=(2, rows))
@@ -41,6 +59,7 @@ WORLDS = {
     "calibrated": (*binary(1.2), 1_000),
     "miscalibrated": (*binary(1.2, bias=0.7), 1_000),
     "few positives, high AUC": (*binary(4, base=-6), 300),
+    "sampled negatives": (*sampled_negatives(), 4_000),
     "low R²": (*regression(0.4), 1_000),
     "high R²": (*regression(5), 1_000),
     "three classes": (*multiclass(), 500),

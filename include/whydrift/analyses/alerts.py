@@ -7,12 +7,12 @@ import numpy as np
 
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.drift import Psi, drift_of
-from whydrift.analyses.performance import Performance, measure_segments
+from whydrift.analyses.performance import Performance, ReferencePerformance, measure_segments
 from whydrift.base.findings import Finding, Results, Suspect
 from whydrift.base.phrases import figure, listed
 from whydrift.base.rows import KEY, numbers
 from whydrift.monitor.judging import Alert
-from whydrift.reference.fitted import FEWEST_ROWS, Reference
+from whydrift.reference.fitted import FEWEST_ROWS, Component, Reference
 from whydrift.scan import Scan
 from whydrift.scan.segments import Conditions, SegmentTally, groups
 from whydrift.tasks import Metric, Totals
@@ -36,6 +36,10 @@ def arrived(reference: Reference, scan: Scan) -> float:
     """The labelled share, over the reference's."""
     usual = reference.scan.labelled_count / reference.scan.row_count
     return min(scan.labelled_count / scan.row_count / (usual or 1), 1)
+
+
+def alerts_need(reference: Reference, day: Day) -> list[type[Component]]:
+    return [ReferencePerformance] if reference.monitor.alerts else []
 
 
 def check_alerts(reference: Reference, day: Day) -> Results:

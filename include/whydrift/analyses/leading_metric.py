@@ -35,12 +35,14 @@ class MetricBaselines:
         periods, baselines = Periods.of(days_of(rows), reference.pooled_days), {}
         by_period = [task.measure(task.tally(rows.take(own), task.fitted, WHOLE_RESOLUTION)) for own in periods]
         totals = reference.scan.segments[0].totals
+        sampled = task.measure(task.tally(rows, task.fitted, WHOLE_RESOLUTION))
         for name, whole in task.measure(totals).items():
             if whole.value is None or not np.isfinite(whole.variance):
                 continue
             values = np.array([each[name].value for each in by_period], float)
             # From the whole, since a period that missed the large values also shows too little variance.
-            sampling, seen = whole.variance * totals.count / periods.sizes, np.isfinite(values)
+            sampling = np.fmax(whole.variance, sampled[name].variance) * len(rows) / periods.sizes
+            seen = np.isfinite(values)
             weekdays = None if periods.weekdays is None else periods.weekdays[seen]
             baselines[name] = Baseline.fit(values[seen], sampling[seen], weekdays, whole.value, whole.variance)
         return cls(baselines)
@@ -109,7 +111,7 @@ class _Window:
         harms = {"higher": usual - value, "lower": value - usual, "zero": abs(value) - abs(usual)}
         harm = harms[metric.better] if metric.better else abs(value - usual)
         whole = reference.scan.segments[0].totals
-        expected = metric.measure(whole).variance * whole.count / totals.count
+        expected = metric.measure(whole).variance * whole.weight / totals.weight
         # One huge amount raises the window's own variance as much as its mean, and so is no evidence alone.
         sampling = float(np.nanmax([expected, (expected + figure.variance) / 2]))
         z_score = baseline.z_score(baseline.centres[0] + max(harm, 0), sampling, 0)

@@ -154,7 +154,7 @@ class Monitor(OperationSettings, JudgingSettings, StructureSettings):
     confidence: Name | None = None
     series: Name | None = None
     horizon: Name | None = None
-    threshold: float = Field(0.5, gt=0, lt=1)
+    threshold: float = 0.5
     features: Annotated[Annotated[Features, Tag("[keys]")] | Annotated[Names, Tag("[plain]")], _SHAPE]
     reference: ReferenceSettings
     id: Name | None = None
@@ -185,12 +185,12 @@ class Monitor(OperationSettings, JudgingSettings, StructureSettings):
             raise ValueError("use up to 100 letters, digits, _, - and single dots, starting with a letter or a digit")
         return name
 
-    @field_validator("threshold", mode="before")
+    @field_validator("threshold")
     @classmethod
-    def _a_chance(cls, given: Any) -> Any:
-        if isinstance(given, int | float) and not 0 <= given <= 1:
-            raise ValueError("this is a chance, greater than 0 and less than 1; for points or log odds, write `cutoff`")
-        return given
+    def _a_chance(cls, threshold: float) -> float:
+        if not 0 < threshold < 1:
+            raise ValueError("it must be greater than 0 and less than 1; for points or log odds, write `cutoff`")
+        return threshold
 
     @field_validator("timezone", "timestamp_timezone")
     @classmethod
@@ -268,10 +268,11 @@ class Monitor(OperationSettings, JudgingSettings, StructureSettings):
             yield f"`weight`: `{self.weight}` has another role; give the log a copy of the column to weigh by"
         if self.weight and self.weight in (self.target, *(self.cost.columns if self.cost else ())):
             yield f"`weight`: `{self.weight}` is the target or a cost; give the log a copy of the column to weigh by"
-        drifting = [*self.stored_features, *self.prediction_columns]
+        scores = self.prediction_columns if self.task != "clustering" else ()  # a cluster's id may change its meaning
         for alert in self.alerts:
-            if alert.psi and alert.psi not in (*drifting, "score"):
-                yield f"`alerts`: `{alert.psi}` is no feature or prediction; {suggestion(alert.psi, drifting)}"
+            columns, known = alert.psi_columns(self.stored_features, scores), (*self.stored_features, *scores)
+            if alert.psi and not (columns and set(columns) <= set(known)):
+                yield f"`alerts`: `{alert.psi}` is no feature or score; {suggestion(alert.psi, known)}"
             if alert.segment and alert.segment_columns not in self.groupings:
                 yield f"`alerts`: the segment `{alert.segment}` is not declared; list its column under `segments`"
 

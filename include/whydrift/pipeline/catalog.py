@@ -5,11 +5,14 @@ from datetime import date
 from typing import get_args
 
 from whydrift.analyses import structure
+from whydrift.analyses.alerts import alerts_need, check_alerts
 from whydrift.analyses.analysis import Analysis, Day, Stage, always
+from whydrift.analyses.classes import measure_classes
 from whydrift.analyses.distances import ReferenceDistributions, measure_distances
 from whydrift.analyses.drift import measure_drift
 from whydrift.analyses.early_labels import days_for_events, events_need, examine_events
 from whydrift.analyses.folding import fold
+from whydrift.analyses.leading_metric import days_for_metric, examine_leading_metric, metric_needs
 from whydrift.analyses.performance import measure_performance, performance_needs
 from whydrift.analyses.statistics import ReferenceStatistics, summarise
 from whydrift.analyses.target_drift import measure_target_drift
@@ -26,6 +29,9 @@ ANALYSES = (
     Analysis("performance", measure_performance, performance_needs, "metrics"),
     Analysis("error_model", diagnose, diagnosis_needs, days_needed=lambda reference, day: reference.pooled_days),
     Analysis("error_model", examine_events, events_need, "loss", days_for_events),
+    Analysis("performance", measure_classes, ability="classes"),
+    Analysis("performance", check_alerts, alerts_need),
+    Analysis("performance", examine_leading_metric, metric_needs, "metrics", days_for_metric),
     *structure.ANALYSES,
 )
 

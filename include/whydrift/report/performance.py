@@ -24,21 +24,22 @@ def worse_when(name: str) -> str | None:
     return {"higher": "lower", "lower": "higher", "zero": "either", None: None}[metric_named(name).better]
 
 
-def _in_order(task: str | None, found: set[str]) -> list[str]:
-    """The task's own order, which starts with its headline."""
+def _in_order(history: History, found: set[str]) -> list[str]:
+    """The metric that the team named, and then the task's own order, which starts with its headline."""
+    task = history.task
     own = [metric.name for metric in TASKS[task].own_metrics] if task in TASKS else []
-    return [name for name in dict.fromkeys([*own, *sorted(found)]) if name in found]
+    return [name for name in dict.fromkeys([history.about.get("metric", ""), *own, *sorted(found)]) if name in found]
 
 
 def metrics_of(history: History) -> list[Row]:
-    names = _in_order(history.task, {row["metric"] for row in history.all_days("performance")})
+    names = _in_order(history, {row["metric"] for row in history.all_days("performance")})
     return [{"name": name, "title": metric_title(name), "worse": worse_when(name)} for name in names]
 
 
 def headline_rows(history: History) -> list[Row]:
     """The headline metric of each segment."""
     rows = history.today("performance")
-    leading = _in_order(history.task, {row["metric"] for row in rows})[:1]
+    leading = _in_order(history, {row["metric"] for row in rows})[:1]
     return [row for row in rows if row["metric"] in leading]
 
 

@@ -108,16 +108,18 @@ def at_alert_rate(name: str) -> Metric | None:
         return None
 
     def measure(totals: Totals) -> Figure:
-        flagged = totals.ranks[0].flagged(rate)
-
-        def counts(each: Totals) -> tuple[float, float]:
-            (ranks,) = each.ranks
-            hits = flagged @ ranks.positives
-            return hits, hits + (
-                flagged @ ranks.negatives if parts[1] == "precision" else (1 - flagged) @ ranks.positives
-            )
-
-        return totals.share(counts, "no row is positive")
+        ranks, squares = totals.ranks[0], totals.squares.ranks[0]
+        flagged, edge = ranks.flagged(rate), ranks.flagged(1.5 * rate) - ranks.flagged(rate / 2)
+        # What a positive and a negative row each add to the denominator.
+        parts_of = (rate, rate) if parts[1] == "precision" else (1, 0)
+        if not (among := parts_of[0] * ranks.positives.sum() + parts_of[1] * ranks.negatives.sum()):
+            return Figure(reason="no row is positive")
+        value = flagged @ ranks.positives / among
+        # By the delta method. One more row among the alerts pushes out a row at their edge, which may be a positive.
+        pushed = (flagged - rate) * (edge @ ranks.positives) / (edge @ (ranks.positives + ranks.negatives))
+        of_positive, of_negative = flagged - pushed - value * parts_of[0], -pushed - value * parts_of[1]
+        variance = (squares.positives @ of_positive**2 + squares.negatives @ of_negative**2) / among**2
+        return Figure.share(value, variance, among * totals.effective_count / totals.weight)
 
     return Metric(name, f"{parts[1]} in the top {parts[2]}%", "higher", SHARE, measure)
 

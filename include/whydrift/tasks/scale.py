@@ -10,7 +10,7 @@ from whydrift.tasks.ranks import Ranks
 FEWEST_OF_A_CLASS = 5
 MOST_CODES = 3  # distinct values outside 0 to 1, such as -1 for a failure, that still leave a probability one
 REVERSED_Z = 4  # standard errors by which the AUC must be under a half for higher to mean safer
-PLAINNESS = 7.0  # in log likelihood: what a fitted line must gain over the score as it stands, as 1 in 1,000 do
+PLAINNESS = 7.0  # in log likelihood: what a less plain reading must gain, as one in 1,000 does by chance
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Scale:
         if tops := [top for top in (100, 1000) if scores[scored].min() >= 0 and scores[scored].max() <= top]:
             plain.append(cls(top=tops[0], margin=min(float(x[x > 0].min()), 1) / 2))
         rivals = [(replace(each, slope=slope), PLAINNESS) for each in plain for slope in (1.0, -1.0)]
-        rivals += [(each._fitted(x, positive), 0.0) for each in plain]
+        rivals += [(each._fitted(x, positive), -PLAINNESS if each.top else 0.0) for each in plain]
         return max(rivals, key=lambda rival: rival[0]._likelihood(x, positive) + rival[1])[0]
 
     def _fitted(self, scores: np.ndarray, positive: np.ndarray) -> "Scale":
@@ -70,6 +70,8 @@ class Scale:
 
     def chances(self, scores: np.ndarray) -> np.ndarray:
         if self.is_probability:
+            if (outside := (scores < 0) | (scores > 1)).any():
+                scores = np.where(outside, np.nan, scores)
             return scores if self.slope > 0 else 1 - scores
         return expit(self._log_odds(np.where(np.isfinite(scores), scores, np.nan)))
 
