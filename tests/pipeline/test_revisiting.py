@@ -25,6 +25,18 @@ def test_a_rotated_labels_file_leaves_an_incident_as_it_was(tmp_path):
     assert column("resolved_day", "incidents") == [None]
 
 
+@pytest.mark.parametrize("keys", [{}, {"absent_means": 0}])
+def test_labels_that_were_rotated_away_are_missed_though_others_have_come(tmp_path, keys):
+    positives = LOG[LOG.label == 1]
+    life = Life(tmp_path, LOG, pd.concat([LOG[LOG.day < 14], positives[positives.index % 400 < 150]]).drop_duplicates())
+    life.edit(labels={"source": "labels.parquet", "wait_days": 1} | keys)
+    life.night(14)
+    before = results(14)
+    life.write(labels=LOG[(LOG.day < 14) | (LOG.index % 400 >= 150)])
+    life.night(15)
+    assert results(14) == before and "lost rows or labels of 2024-01-15" in life.said
+
+
 def test_only_a_person_replaces_a_day_that_retention_has_cut(tmp_path):
     life = Life(tmp_path, LOG)
     life.backfill(14, 15)

@@ -1,5 +1,6 @@
 """Counts and digests of some rows, which tell whether a source has since gained, corrected or lost any."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -9,9 +10,11 @@ from whydrift.monitor import Source
 from whydrift.pipeline.scanning import scan_log
 from whydrift.reference.fitted import Reference
 from whydrift.scan import Plan, Scan
+from whydrift.scan.scanning import LABEL_KEYS
 
 CHEAP_CELLS = 10_000_000  # that a night may read only to look for corrections: a small part of its time
 ERASED_SHARE = 0.01  # of the rows: a few erased on request must not keep the others from their labels
+WITHDRAWN, WITHDRAWN_SHARE = 2, 0.1  # of the labels that are compared: so few may have been taken back on purpose
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,13 @@ class Inventory:
     row_digest: int | None = None
     distinct: int = 0
     repeated_share: float = 0
+    label_keys: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, scan: Scan) -> "Inventory":
         digests = scan.label_digest, scan.score_digest or None, scan.row_digest or None
-        return cls(scan.row_count, scan.labelled_count, *digests, scan.ids.distinct, scan.ids.repeated_share or 0)
+        copies = scan.ids.distinct, scan.ids.repeated_share or 0
+        return cls(scan.row_count, scan.labelled_count, *digests, *copies, tuple(key >> 32 for key in scan.label_keys))
 
     @classmethod
     def total(cls, parts: Iterable["Inventory"]) -> "Inventory":
@@ -48,10 +53,17 @@ class Inventory:
 
     def is_poorer_than(self, before: "Inventory") -> bool:
         if self.rows >= before.rows:
-            return self.labelled < before.labelled
+            return self.labelled < before.labelled or self.has_lost_labels_of(before)
         if self.distinct >= before.distinct and self.repeated_share < before.repeated_share / 2:  # copies were removed
             return self.labelled / self.rows < (1 - ERASED_SHARE) * before.labelled / before.rows
         return self.rows < (1 - ERASED_SHARE) * before.rows or self.labelled <= before.labelled
+
+    def has_lost_labels_of(self, before: "Inventory") -> bool:
+        """Whether the same rows lack labels that they had, however many others have come since."""
+        limit = self.label_keys[-1] if len(self.label_keys) == LABEL_KEYS else math.inf
+        expected = {key for key in before.label_keys if key <= limit}
+        lost = len(expected - set(self.label_keys))
+        return self.score_digest == before.score_digest and lost > max(WITHDRAWN, WITHDRAWN_SHARE * len(expected))
 
     def __str__(self) -> str:
         return f"{self.rows:,} rows and {self.labelled:,} labels"

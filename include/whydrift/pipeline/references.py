@@ -142,10 +142,10 @@ def _has_gained(reference: Reference, days: DayRange | None, is_open: bool) -> b
     if reference.monitor.positive and (target := reference.monitor.target):
         # A negative label that the stored reference never had is unknown to it, and would be known to a new one.
         plan = replace(reference.plan, columns=reference.plan.columns | {target: reference.task.target_column})
-        found = take_inventory(replace(reference, plan=plan), days, False, by_day=False)
-        now = replace(now, labelled=found.get(None, Inventory()).labelled)
+        found = take_inventory(replace(reference, plan=plan), days, False, by_day=False).get(None, Inventory())
+        now = replace(now, labelled=found.labelled, label_keys=found.label_keys)
     if LABELLED * now.labelled > before.labelled:
-        return True
+        return not now.has_lost_labels_of(before)
     return is_open and now.differs_from(before) and not now.is_poorer_than(before)
 
 

@@ -79,9 +79,12 @@ class IdSample:
         return {name: float(shared[at] / rows[at]) for at, name in enumerate(self.names) if rows[at]}
 
 
+def lowest(keys: np.ndarray, count: int) -> np.ndarray:
+    """The lowest distinct keys, in order. Keys are uniform, so only a few usually need sorting."""
+    found = np.unique(keys[keys <= np.uint64(min(2**64 * 2 * count // max(len(keys), 1), 2**64 - 1))])
+    return (np.unique(keys) if len(found) < count < len(keys) / 2 else found)[:count]
+
+
 def _limit(keys: np.ndarray) -> np.uint64:
-    """The highest key that is kept. Keys are uniform, so only the lowest few usually need sorting."""
-    lowest = np.unique(keys[keys <= np.uint64(min(2**64 * 2 * SIZE // max(len(keys), 1), 2**64 - 1))])
-    if len(lowest) < SIZE and len(keys) > 2 * SIZE:
-        lowest = np.unique(keys)
-    return lowest[SIZE - 1] if len(lowest) >= SIZE else np.uint64(2**64 - 1)
+    """The highest key that is kept."""
+    return kept[-1] if len(kept := lowest(keys, SIZE)) == SIZE else np.uint64(2**64 - 1)

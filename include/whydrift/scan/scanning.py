@@ -22,7 +22,7 @@ from whydrift.base.rows import (
 )
 from whydrift.scan.bins import take_sketch
 from whydrift.scan.columns import ColumnTally, tally_column
-from whydrift.scan.ids import IdSample
+from whydrift.scan.ids import IdSample, lowest
 from whydrift.scan.plan import Plan
 from whydrift.scan.sample import Sample
 from whydrift.scan.segments import SegmentTally, merge_segments, tally_segments
@@ -30,6 +30,7 @@ from whydrift.scan.sketch import Sketch
 from whydrift.tasks import Task
 
 K = TypeVar("K")
+LABEL_KEYS = 64  # enough to show that a tenth of the labels have gone
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Scan:
     ids: IdSample = field(default_factory=IdSample)
     score_digest: int = 0  # of the times, the ids and the first prediction column
     row_digest: int = 0  # of every column that was read
+    label_keys: tuple[int, ...] = ()  # the lowest stamps among the rows for which a label was delivered
 
     @property
     def total_weight(self) -> float:
@@ -75,6 +77,7 @@ class Scan:
             self.ids.merge(other.ids),
             (self.score_digest + other.score_digest) % 2**64,
             (self.row_digest + other.row_digest) % 2**64,
+            tuple(sorted({*self.label_keys, *other.label_keys})[:LABEL_KEYS]),
         )
 
     def settled(self) -> "Scan":
@@ -100,6 +103,7 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.n
     if task.columns.keys() <= plan.columns.keys():
         table = task.derive(table)
     scores = sum(label_digest(table, name) for name in monitor.prediction_columns[:1] if name in plan.columns)
+    delivered = np.isfinite(numbers(table, ARRIVAL)) if ARRIVAL in table.column_names else labelled
     weights = row_weights(table, monitor.weight)
     return Scan(
         len(table),
@@ -116,6 +120,7 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.n
         IdSample() if plan.sketch else IdSample.of(table, hashes, monitor),
         (int(numbers(table, STAMP).sum()) + scores) % 2**64,
         int(hashes.sum()),
+        tuple(lowest(numbers(table, STAMP)[delivered], LABEL_KEYS).tolist()),
     )
 
 
