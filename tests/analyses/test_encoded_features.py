@@ -189,6 +189,16 @@ def test_what_cannot_be_monitored_is_refused(values, features, fix):
         whydrift.compare(rows, rows, features=features)
 
 
+def test_compare_finds_a_text_without_spaces_and_says_what_it_left_out():
+    def log(seed, shares):
+        rng, subjects = np.random.default_rng(seed), ["退款钱还给我们吧", "快递太慢包裹丢失"]
+        texts = ["".join(rng.choice(list(each), 20)) for each in rng.choice(subjects, ROWS, p=shares)]
+        return pd.DataFrame({"review": texts, "tags": [["a", "b"]] * ROWS})
+
+    result = whydrift.compare(log(0, [0.5, 0.5]), log(1, [0.95, 0.05]))
+    assert result.drift["band"].to_dict() == {"review": "major"} and "`tags` is no feature" in str(result)
+
+
 def test_psi_alone_sees_a_shifted_embedding_and_another_language():
     after = changed("review", lambda text: text[::-1]).assign(vector=lambda rows: [v + 1 for v in rows["vector"]])
     assert (whydrift.psi(day(0)[["vector", "review"]], after) > 0.25).all()

@@ -11,7 +11,7 @@ from pydantic import AliasChoices, Field
 from whydrift.base.privacy import FEWEST_HOLDERS
 from whydrift.base.rows import categories, is_categorical, numbers
 from whydrift.errors import WhydriftError
-from whydrift.scan.plan import Plan
+from whydrift.scan.plan import Plan, with_kinds
 from whydrift.scan.precision import number_text
 from whydrift.tasks import Task, Totals
 
@@ -41,7 +41,7 @@ class SegmentTally:
 def tally_segments(table: pa.Table, task: Task, plan: Plan) -> tuple[SegmentTally, ...]:
     if not plan.bins:  # a sketch wants no outcomes
         return ()
-    task = task.knowing(plan.fitted)
+    task = with_kinds(task, plan.columns).knowing(plan.fitted)
     needed = table.select(task.tally_columns)
     segments = [SegmentTally((), len(table), task.tally(needed, plan.fitted, WHOLE_RESOLUTION))]
     for grouping in task.monitor.groupings:

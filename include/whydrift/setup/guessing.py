@@ -76,6 +76,9 @@ def guess_roles(columns: Mapping[str, Profile], given: Mapping[str, Any], search
             guess.left_out[column.name] = reason
         else:
             guess.features.append(column)
+    if guess.left_out and not guess.features:
+        name, reason = next(iter(guess.left_out.items()))
+        raise WhydriftError(f"No column is a feature: `{name}`, for one, because {reason}. Add the model's inputs.")
     return guess
 
 

@@ -21,7 +21,7 @@ def encoding_of(name: str, stored: pa.Array) -> Column | None:
         return None
     if not (shape := _shape(first)):
         texts = to_text(first)
-        words = pc.count_substring_regex(texts[:200], rf"\pL\pL\S*(\s|$)|{UNSPACED}{{3}}").to_numpy()
+        words = pc.count_substring_regex(texts[:200], rf"{UNSPACED}{{1,3}}|\pL\pL\S*(\s|$)").to_numpy()
         return TEXT if np.median(words) >= 4 and len(texts.unique()) > max(len(texts) / 3, _FEWEST_TEXTS) else None
     if shape == "lists":
         lengths, items = read_vectors(first[:200])
