@@ -76,10 +76,11 @@ class Performance:
 
 def measure_segments(reference: Reference, scan: Scan) -> list[Performance]:
     task, before = reference.task, reference[ReferencePerformance].by_segment
+    scan = replace(scan, segments=pool_rare(scan.segments, reference.scan.segments, reference.monitor.model_version))
     figures = _figures(task, scan)
     return [
         Performance(segment, metric, figure, rows, before.get(segment.name, {}).get(name))
-        for segment in pool_rare(scan.segments, reference.scan.segments, reference.monitor.model_version)
+        for segment in scan.segments
         for name, figure in figures[segment.name].items()
         for metric in [task.metrics[name]]
         for rows in [segment.totals.count if metric.needs_labels else segment.row_count]

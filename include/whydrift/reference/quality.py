@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from whydrift.base.phrases import figure, listed, percent, quoted
+from whydrift.base.privacy import FEWEST_HOLDERS
 from whydrift.base.rows import categories, numbers
 from whydrift.base.stored import Array
 from whydrift.reference.baseline import FEWEST_PERIOD_ROWS, Periods
@@ -125,7 +126,8 @@ class QualityBaseline:
         counts = np.bincount(codes, minlength=len(names) + 1) * (bins.level_of(names) == -1)
         if not self.novel.passed_by(counts.sum() / len(codes), scan.row_count):
             return None
-        examples = [quoted(names[code].as_py()) for code in np.argsort(-counts, kind="stable")[:3] if counts[code] > 1]
+        commonest = np.argsort(-counts, kind="stable")[:3]
+        examples = [quoted(names[code].as_py()) for code in commonest if counts[code] >= FEWEST_HOLDERS]
         such_as = f", such as {listed(examples)}" if examples else ""
         evidence = f"{name} has values that the reference never had in {percent(share)} of rows{such_as}"
         return Defect("unseen", evidence, share)
@@ -146,6 +148,7 @@ class QualityBaseline:
         if may_be_daily or may_be_lump or not odd or not self.one_value.passed_by(gain, len(values)):
             return None
         text = quoted(bins.levels["name"][int(value)].as_py()) if isinstance(bins, CategoryBins) else number_text(value)
+        text = text if round(share * len(values)) >= FEWEST_HOLDERS else "one value"
         evidence = f"{name} is {text} in {percent(share)} of rows, usually {percent(usual)}"
         used_to_vary = not isinstance(bins, CategoryBins) and self.shares.max(initial=0) < 0.5
         return Defect("stuck", evidence, gain, is_loss=bool(gain > 0.9 and used_to_vary))
