@@ -102,6 +102,18 @@ def test_counts_and_the_sample_equal_the_local_engines(spark, folder, local, sou
         assert [(problem.count, problem.out_of) for problem in found[day].problems] == [(5, 6_000)]
 
 
+def test_queries_that_span_files_and_labels_that_mature_are_scanned_as_they_are_locally(spark, folder):
+    keys = keys_for(folder) | {"task": "ranking", "query": "a.b `c`", "features": {"numeric": ["x"]}}
+    keys["labels"] |= {"wait_days": 4, "absent_means": 0}
+    here, there = (task_of(monitor_of(engine=engine, **keys)) for engine in ("local", "spark"))
+    days = here.monitor.reference.days
+    plan = fit_reference(here, columns_to_read(here, dict), lambda *how: scan_log(here, *how, days).get(None)).plan
+    expected, found = (scan_days(task, plan, 300, DAYS) for task in (here, there))
+    assert [scan.segments[0].totals.count > 1_000 for scan in found.values()] == [True, False, False]
+    for day in DAYS:
+        assert_same(found[day], expected[day])
+
+
 def test_late_labels_are_noticed_in_spark_as_they_are_locally(spark, folder, local):
     task, _, _ = local
     monitor = monitor_of(engine="spark", **keys_for(folder, {"spark_table": "log"}))

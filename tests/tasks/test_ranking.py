@@ -60,6 +60,13 @@ def test_ndcg_is_scikit_learns_with_ties_uneven_lists_and_rows_in_any_order():
     assert found["device=tv", "ndcg@10"] == pytest.approx(mean_ndcg(log[log["device"] == "tv"]))
 
 
+def test_other_depths_and_weights_are_scikit_learns():
+    log = searches(1).assign(w=lambda log: 1 + log.index // 12 % 5)
+    gains, scores, weights = (np.array([rows[name] for rows in judged(log)]) for name in ("relevance", "score", "w"))
+    expected = ndcg_score(gains, scores, k=3, sample_weight=weights[:, 0])
+    assert measured(log, metric="ndcg@3", weight="w")["all", "ndcg@3"] == pytest.approx(expected)
+
+
 def test_mrr_and_recall_are_means_over_the_ways_of_breaking_ties():
     log = searches(1, a_day=30, items=13)
     log["relevance"] = (log["noise"] > 1).astype(int)

@@ -26,7 +26,7 @@ _KEPT_NAME = re.compile(r"__(day|stamp|time|query|age|arrival|id)__")
 TASKS_WITH = {
     "query": ("ranking",),
     "position": ("ranking",),
-    "weight": ("binary", "multiclass", "regression"),
+    "weight": ("binary", "multiclass", "regression", "ranking"),
     "confidence": ("multiclass", "binary"),
     "series": ("regression",),
     "horizon": ("regression",),

@@ -8,34 +8,34 @@ the query. The mean squared gap between them is 2 × (1 − their correlation), 
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 from scipy.special import gammaln
 
 from whydrift.base.caching import cached_property
-from whydrift.base.rows import DAY, IDENTIFIER, NUMERIC, QUERY, Column, mix, numbers, row_hashes
+from whydrift.base.rows import DAY, IDENTIFIER, NUMERIC, QUERY, Column, mix, numbers, row_hashes, row_weights
 from whydrift.tasks.base import Fitted, Supervised
 from whydrift.tasks.intervals import Figure, powers
 from whydrift.tasks.metric import SHARE, Metric
-from whydrift.tasks.totals import Totals
+from whydrift.tasks.totals import Totals, Weights
 
 _DISCOUNT, _RELEVANCE = "__discount__", "__relevance__"
 
 
 def _of_queries(name: str, words: str) -> Metric:
     def measure(totals: Totals) -> Figure:
-        queries = totals.sums["queries"][0]
-        mean, square = totals.sums[name] / queries
-        return Figure.share(mean, (square - mean**2) / (queries - 1) if queries > 1 else np.inf, queries)
+        mean = totals.mean(name)
+        return replace(mean, upper=mean.upper and min(mean.upper, 1))
 
     return Metric(name, words, "higher", SHARE, measure)
 
 
 def _rank_error(totals: Totals) -> Figure:
     """Its interval is from the queries, since the rows of one rise and fall together."""
-    rows, losses, row_squares, products, loss_squares = totals.sums["rank_error"]
+    rows, losses = totals.sums["rank_error"][:2]
+    row_squares, products, loss_squares = totals.squares.sums["rank_error"][2:]
     if not rows:
         return Figure(reason="in no query does one item matter more than another")
     mean = losses / rows
@@ -205,13 +205,19 @@ class Ranking(Supervised):
         return margins
 
     def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Totals:
-        """A segment's figures are those of the queries that have an item in it."""
-        rows = rows.filter(np.isfinite(numbers(rows, self._by_query["mrr"])))
-        if not len(rows):
+        """A segment's figures are those of the queries that have an item in it. A query weighs the mean of its rows."""
+        judged, weights = np.isfinite(numbers(rows, self._by_query["mrr"])), row_weights(rows, self.monitor.weight)
+        weights = np.ones(len(rows)) if weights is None else weights
+        if not (judged := judged & (weights > 0)).any():
             return Totals()
+        rows = rows.filter(judged)
         _, first, query = np.unique(numbers(rows, QUERY), return_index=True, return_inverse=True)
-        sums = {name: powers(numbers(rows, column)[first]) for name, column in self._by_query.items()}
         losses = self.losses(self.scores(rows), self.outcomes(self.labels(rows)))
         sizes, losses = np.bincount(query, np.isfinite(losses)), np.bincount(query, np.nan_to_num(losses))
-        errors = np.array([sizes.sum(), losses.sum(), sizes @ sizes, sizes @ losses, losses @ losses])
-        return Totals(len(rows), sums | {"queries": np.array([len(first)]), "rank_error": errors})
+        errors = np.array([sizes, losses, sizes**2, sizes * losses, losses**2])
+
+        def tally(weights: Weights) -> Totals:
+            sums = {name: powers(numbers(rows, column)[first], weights) for name, column in self._by_query.items()}
+            return Totals(len(rows), sums | {"rank_error": errors @ weights})
+
+        return Totals.weighted(tally, np.bincount(query, weights[judged]) / np.bincount(query))
