@@ -17,7 +17,8 @@ def connected(source: Source) -> Iterator[sa.Connection]:
         with engine.connect() as connection:
             yield connection.execution_options(postgresql_readonly=True)
     except (sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error) as error:
-        raise WhydriftError(
+        kind = SettingsError if isinstance(error, sa.exc.ProgrammingError) else WhydriftError  # such as no such table
+        raise kind(
             f"Cannot read {source}: {source.cause(getattr(error, 'orig', error))}. "
             "Check that the database is up, and that the table or query is right."
         ) from None
