@@ -71,14 +71,15 @@ class Story:
         self.monitor, self.warehouse = load_monitor(self.file), open_warehouse()
 
     def publish(self, first, letters):
-        reference = References(self.monitor, self.warehouse).reference_on(day(first))
+        references = References(self.monitor, self.warehouse)
+        reference = references.reference_on(day(first))
         pulled = stages.pull(reference, [day(first + offset) for offset in range(len(letters))])
         segment = {"rank": 1, "conditions": json.dumps(NORTH), "description": "region is north"}
         results = [
             Results({"suspect_segments": [segment]} if letter == "c" else {}, list(filter(None, [FINDINGS[letter]])))
             for letter in letters
         ]
-        stages.publish(self.warehouse, reference, zip(pulled, results, strict=True))
+        stages.publish(references, reference, zip(pulled, results, strict=True))
 
 
 def query(url, text):

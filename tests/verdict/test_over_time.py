@@ -8,7 +8,9 @@ import pytest
 from tests.analyses.worlds import World
 from whydrift.base.findings import Finding, Movement, Suspect
 from whydrift.monitor import make_monitor
-from whydrift.verdict import Evidence, incidents_of, judge
+from whydrift.verdict import Evidence
+from whydrift.verdict.judging import judge
+from whydrift.verdict.telling import incidents_of
 
 FIRST = date(2024, 2, 1)
 FINDINGS = {
@@ -30,12 +32,19 @@ def evidence(letter, *movements):
 
 def judged(days, **keys):
     monitor, history = make_monitor(World().keys | keys), {day(number): each for number, each in enumerate(days)}
-    verdicts, tables = [], []
+    verdicts, tables, state, incidents = Verdicts(), [], State(), {}
     for each in history:
-        verdict, rows = judge(monitor, each, history, {earlier.day: earlier for earlier in verdicts})
-        verdicts.append(verdict)
-        tables.append(rows)
+        judgement = judge(monitor, each, history, state)
+        verdicts.append(judgement.verdict)
+        tables.append(judgement.tables)
+        state = judgement.state
+        incidents |= {incident.day: incident for incident in incidents_of("model", each, state)}
+    verdicts.incidents = list(incidents.values())
     return verdicts, tables
+
+
+class Verdicts(list):
+    incidents = ()
 
 
 def actions(verdicts):
@@ -46,11 +55,12 @@ def actions(verdicts):
     ("days", "expected"),
     [
         ("cccc", "wwRR"),
-        ("cc.cc.", "ww.ww."),
+        ("cc.cc.", "ww.RRw"),
+        ("cc...cc", "ww...ww"),
         ("cc-c", "ww-R"),
         ("cc?c", "ww.R"),
-        ("ccc.c", "wwR.R"),
-        ("d.", "F."),
+        ("ccc.c", "wwRwR"),
+        ("d...", "Fww."),
         ("bbbb", "FFFF"),
     ],
 )
@@ -60,7 +70,7 @@ def test_a_finding_acts_once_it_has_lasted(days, expected):
 
 def test_one_problem_over_many_days_is_one_incident():
     verdicts, _ = judged(map(evidence, ".dd.d.....d"))
-    first, second = incidents_of(verdicts)
+    first, second = verdicts.incidents
     assert (first.day, first.last_day, first.state, first.resolved_day) == (day(1), day(4), "resolved", day(7))
     assert (second.day, second.state) == (day(10), "opened")
 
@@ -68,7 +78,7 @@ def test_one_problem_over_many_days_is_one_incident():
 @pytest.mark.parametrize("blank", "-?")
 def test_days_that_show_nothing_do_not_resolve_an_incident(blank):
     verdicts, _ = judged(map(evidence, "ccc" + blank * 10))
-    assert [incident.state for incident in incidents_of(verdicts)] == ["ongoing"]
+    assert [incident.state for incident in verdicts.incidents] == ["ongoing"]
 
 
 @pytest.mark.parametrize(
@@ -76,14 +86,14 @@ def test_days_that_show_nothing_do_not_resolve_an_incident(blank):
     [
         ("x2", "..."),
         ("x1", "FFF"),
-        ({"start": day(1), "end": day(1)}, "F.F"),
+        ({"start": day(1), "end": day(1)}, "FwF"),
         ({"feature": "x2", "end": day(1)}, "..F"),
     ],
 )
 def test_a_muted_finding_is_stored_and_pages_nobody(mute, expected):
     verdicts, tables = judged(map(evidence, "ddd"), mute=[mute])
     assert actions(verdicts) == expected
-    assert [row["muted"] for each in tables for row in each["findings"]] == [letter == "." for letter in expected]
+    assert [row["muted"] for each in tables for row in each["findings"]] == [letter != "F" for letter in expected]
 
 
 def moving(levels, seed, matters=True):
@@ -99,7 +109,7 @@ def test_a_crawl_calls_for_retraining_and_is_dated(seed):
     assert 20 <= first < 34
     assert abs((trend["began"] - day(20)).days) <= 3
     assert tables[-1]["feature_trends"][0]["slope"] == pytest.approx(0.08, rel=0.2)
-    assert [(incident.day, incident.state) for incident in incidents_of(verdicts)] == [(day(first), "ongoing")]
+    assert [(incident.day, incident.state) for incident in verdicts.incidents] == [(day(first), "ongoing")]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -21,7 +21,7 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that a day shows, judged against the reference alone. The verdict weighs it over time.
+    """One thing that is seen on a day, or on a few. The verdict weighs it over time.
 
     `urgency` is `now` to act on its first day, `lasting` to act once it has lasted, and `never` only to watch.
     The cause decides what acting means.
@@ -34,6 +34,7 @@ class Finding:
     suspects: tuple[Suspect, ...] = ()
     from_labels: bool = False  # so that a day without labels says nothing of whether it has gone
     days: int | None = None  # for which a `lasting` finding must last, where that is not the usual number
+    rule: str = ""  # the user's own, that it breaks
 
     @property
     def subject(self) -> str | None:
@@ -60,6 +61,9 @@ class Results:
     notes: list[str] = field(default_factory=list)  # sentences for any verdict of the day: what was and was not judged
     judged: bool = True  # False when there were too few rows
     labelled: bool = False  # whether the loss was judged
+    headline: str = ""  # a clause on the metric that the team cares about, with which the verdict begins
+    scores_in_doubt: bool = False  # so that no estimate rests on them
+    kept: dict[str, bytes] = field(default_factory=dict)  # by part: what the verdicts of later days need of this one
 
     @classmethod
     def join(cls, parts: Iterable["Results"]) -> "Results":
@@ -72,4 +76,7 @@ class Results:
             whole.notes += part.notes
             whole.judged &= part.judged
             whole.labelled |= part.labelled
+            whole.scores_in_doubt |= part.scores_in_doubt
+            whole.headline = whole.headline or part.headline
+            whole.kept |= part.kept
         return whole

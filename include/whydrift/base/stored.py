@@ -13,6 +13,7 @@ import pyarrow as pa
 from pydantic import ConfigDict, PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationInfo
 
 T = TypeVar("T")
+_CONFIG = ConfigDict(ser_json_inf_nan="constants", ser_json_bytes="base64", val_json_bytes="base64")
 
 
 def _arrow_bytes(table: pa.Table, compression: str | None = None) -> pa.Buffer:
@@ -53,7 +54,7 @@ Table = Annotated[
 @cache
 def _adapter(kind: Any) -> TypeAdapter:
     # Inside a tuple, because Pydantic takes no config for a bare dataclass.
-    return TypeAdapter(tuple[kind], config=ConfigDict(ser_json_inf_nan="constants"))
+    return TypeAdapter(tuple[kind], config=_CONFIG)
 
 
 def to_bytes(record: Any) -> bytes:

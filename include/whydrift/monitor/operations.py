@@ -1,7 +1,7 @@
 """Settings for running a monitor in production."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, field_validator
 
@@ -32,15 +32,17 @@ class Schedule(Section):
 
 class Retraining(Section):
     enabled: bool = True
+    min_gain: float = Field(0.05, ge=0, le=1)  # the share of the loss that retraining must remove
     cool_down_days: int = Field(7, ge=0)
     window_days: int = Field(90, ge=1, le=36_500)
 
 
 class OperationSettings(Section):
-    """Top-level keys of the monitor file that shape no result."""
+    """Top-level keys of the monitor file that shape no reference."""
 
     owner: str = Field("whydrift", min_length=1, max_length=100)
     tags: tuple[Annotated[str, Field(min_length=1, max_length=100)], ...] = ()
+    sensitivity: Literal["low", "normal", "high"] = "normal"
     schedule: Schedule = Schedule()
     retraining: Retraining = Retraining()
     notify: tuple[str, ...] = Field((), repr=False)  # Apprise URLs, each of which may hold ${VARIABLES}

@@ -5,7 +5,10 @@ from functools import partial
 from typing import Any
 
 from whydrift.analyses.analysis import Day
+from whydrift.analyses.profile import Profile
 from whydrift.base.findings import Row
+from whydrift.base.stored import from_bytes
+from whydrift.diagnosis.timeline import Timeline
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.pipeline.catalog import analyse, components_needed
@@ -13,10 +16,12 @@ from whydrift.pipeline.columns import check_reference
 from whydrift.pipeline.scanning import columns_to_read, scan_feed
 from whydrift.pipeline.stages import about_day, evidence_of
 from whydrift.reference.fitted import Reference
+from whydrift.reference.recent import Draw
 from whydrift.scan import Plan, Scan, day_sample_size, fit_reference
 from whydrift.sources import infer_frame_columns, open_frame, spell_frame_columns
 from whydrift.tasks import task_of
-from whydrift.verdict import judge
+from whydrift.verdict.judging import judge
+from whydrift.verdict.state import State
 from whydrift.warehouse.tables import metadata
 from whydrift.warehouse.writing import complete_rows
 
@@ -49,6 +54,8 @@ def compare_frames(monitor: Monitor, before: Any, current: Any) -> dict[str, lis
     reference = reference_of_frame(monitor, before)
     day = day_of_frame(reference, current)
     results = analyse(reference.provide(components_needed(reference, day)), day)
-    _, judged = judge(monitor, day.date, {day.date: evidence_of(reference, day, results)}, {})
+    profile, draw = from_bytes(Profile, results.kept["profile"]), from_bytes(Draw, results.kept["rows"])
+    timeline = Timeline(reference, {day.date: profile}, lambda _: draw)
+    judged = judge(monitor, day.date, {day.date: evidence_of(reference, day, results)}, State(), timeline).tables
     tables = about_day(reference, day, results).tables | judged
     return {name: complete_rows(metadata.tables[name], rows) for name, rows in tables.items()}

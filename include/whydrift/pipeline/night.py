@@ -56,7 +56,7 @@ class Night:
         """Returns the earlier days that were judged again. A day of a backfill leaves other days alone."""
         revisited = days_to_revisit(self.references, self.day) if nightly else []
         process(self.references, revisited, night=self.day)
-        stages.publish(self.references.warehouse, self.reference, [(pulled, results)], self.replacing)
+        stages.publish(self.references, self.reference, [(pulled, results)], self.replacing)
         if nightly:
             drop_unused_samples(self.references, self.day)
         return revisited

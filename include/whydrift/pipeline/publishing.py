@@ -8,26 +8,27 @@ from whydrift.base.days import stretches
 from whydrift.base.findings import Results
 from whydrift.base.phrases import listed
 from whydrift.base.stored import from_bytes
-from whydrift.monitor import Monitor
 from whydrift.pipeline.claims import claim
 from whydrift.pipeline.intakes import note_label_delays
 from whydrift.pipeline.inventory import Inventory
+from whydrift.pipeline.judging import judge_from, judges_from
 from whydrift.pipeline.provenance import Provenance, read_provenance
-from whydrift.warehouse import Warehouse
-from whydrift.warehouse.history import publish_days
+from whydrift.pipeline.references import References
+from whydrift.warehouse.recent import keep_recent
 from whydrift.warehouse.tables.state import days
+from whydrift.warehouse.writing import replace_days
 
 logger = logging.getLogger(__name__)
 
 
 def write_days(
-    warehouse: Warehouse,
-    monitor: Monitor,
+    references: References,
     results: Mapping[date, Results],
     replacing: bool = False,
     night: date | None = None,
 ) -> None:
     """All or none. `night` is the night that found them changed. A day with no rows left is never replaced."""
+    warehouse, monitor, judges = references.warehouse, references.monitor, judges_from(references, min(results))
     rows = {day: each.tables["days"][0] for day, each in results.items()}
     now = {day: from_bytes(Provenance, row["provenance"].encode()) for day, row in rows.items()}
     with warehouse.writing(monitor.name) as connection:
@@ -40,7 +41,9 @@ def write_days(
             claim(connection, monitor)
             if night:
                 note_label_delays(connection, monitor.name, {day: rows[day] for day in written}, night)
-            publish_days(connection, monitor, written)
+            replace_days(connection, monitor.name, "analyses", {day: each.tables for day, each in written.items()})
+            keep_recent(connection, monitor.name, {day: each.kept for day, each in written.items()})
+            judge_from(connection, references, judges, written)
     warn_of_kept(monitor.name, poorer, foreign)
     if replacing and (replaced := [day for day in before if day in written and before[day] != now[day]]):
         _say_replaced(monitor.name, {day: (before[day], now[day]) for day in replaced})

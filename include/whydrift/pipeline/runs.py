@@ -36,7 +36,7 @@ def process(
 
     def write() -> None:
         if ready := {day: unwritten.pop(day) for day in sorted(unwritten)}:
-            write_days(references.warehouse, references.monitor, ready, replacing, night)
+            write_days(references, ready, replacing, night)
 
     def run(reference: Reference, pulled: list[Day]) -> None:
         for day in pulled:

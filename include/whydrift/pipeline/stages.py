@@ -14,11 +14,11 @@ from whydrift.pipeline.columns import check_log
 from whydrift.pipeline.importance import supplied_importance
 from whydrift.pipeline.provenance import Provenance
 from whydrift.pipeline.publishing import write_days
+from whydrift.pipeline.references import References
 from whydrift.pipeline.scanning import scan_days
 from whydrift.reference.fitted import Reference
 from whydrift.scan import day_sample_size
 from whydrift.verdict import Evidence
-from whydrift.warehouse import Warehouse
 
 
 def _window(reference: Reference, day: date) -> DayRange:
@@ -48,14 +48,16 @@ def evidence_of(reference: Reference, day: Day, results: Results) -> Evidence:
         tuple(results.findings),
         tuple(results.movements),
         tuple(results.notes) if rows else ("The source has no rows for this day. Check the job that writes the log.",),
+        tuple(results.tables.get("suspect_segments", ())),
+        results.headline,
     )
 
 
 def publish(
-    warehouse: Warehouse, reference: Reference, analysed: Iterable[tuple[Day, Results]], replacing: bool = False
+    references: References, reference: Reference, analysed: Iterable[tuple[Day, Results]], replacing: bool = False
 ) -> None:
     whole = {day.date: completed(reference, day, results) for day, results in analysed}
-    write_days(warehouse, reference.monitor, whole, replacing)
+    write_days(references, whole, replacing)
 
 
 def completed(reference: Reference, day: Day, results: Results) -> Results:
@@ -89,4 +91,7 @@ def about_day(reference: Reference, day: Day, results: Results) -> Results:
         for p in scan.problems
         if p.count
     ]
+    if results.scores_in_doubt:  # an estimate believes the scores
+        for row in results.tables.get("performance", ()):
+            row |= dict.fromkeys(("estimate", "estimate_lower", "estimate_upper"))
     return Results.join([Results({"days": [about], "data_problems": problems}), results])

@@ -1,14 +1,15 @@
-"""Remove the row samples of references that are no longer needed. Results, and the record of each version, stay."""
+"""Remove the row samples that are no longer needed. Results, and the record of each reference, stay."""
 
 from datetime import date
 
 from sqlalchemy import select
 
 from whydrift.base.days import DayRange
+from whydrift.diagnosis.timeline import RECENT_DAYS
 from whydrift.pipeline.references import References
+from whydrift.warehouse.recent import RECENT, drop_recent
 from whydrift.warehouse.tables.state import days, reference_parts
 
-RECENT = "recent"  # the version that holds the samples of the latest days, which remove themselves
 KEPT_DAYS = 90  # after the last day that a reference judged, or for as long as labels are awaited
 
 
@@ -23,3 +24,5 @@ def drop_unused_samples(references: References, night: date) -> None:
     unused = (reference_parts.c.model == model) & version.not_in([*current, RECENT]) & version.not_in(lately_used)
     with warehouse.writing(model) as connection:
         connection.execute(reference_parts.delete().where(unused))
+        spent = DayRange.ending(night, RECENT_DAYS + references.monitor.labels.wait_days + 1).start
+        drop_recent(connection, model, DayRange(date.min, spent))

@@ -79,6 +79,22 @@ class Dependence:
     def _by_feature(self, products: np.ndarray) -> np.ndarray:
         return np.bincount(self._owners, products.sum(axis=1), len(self.codebooks))
 
+    def kept(
+        self, positions: Mapping[str, np.ndarray], days: Sequence[np.ndarray]
+    ) -> dict[str, tuple[np.ndarray, float]]:
+        """By feature: the fraction of its correlations on each day's rows, and that figure's variance for one row."""
+        if not self.usual:
+            return {}
+        strength, kept = self._by_feature(self.correlations**2), []
+        for rows in days:
+            matrix = self._encode({name: cells[rows[:MOST_ROWS]] for name, cells in positions.items()})
+            kept.append(self._by_feature(self.correlations * (_correlations(matrix) if len(rows) > 1 else 0)))
+        return {
+            name: (np.array(kept)[:, at] / strength[at], float(_sampling(strength[at], 1)) / 2)
+            for at, name in enumerate(self.codebooks)
+            if strength[at]
+        }
+
     def lost(
         self,
         today: Mapping[str, np.ndarray],

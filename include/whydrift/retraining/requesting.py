@@ -4,14 +4,17 @@ import json
 import logging
 from datetime import date
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from whydrift.base.days import DayRange
+from whydrift.base.stored import from_bytes
 from whydrift.monitor import Monitor
 from whydrift.retraining.requests import Request, read_requests, supersede, write_request
 from whydrift.verdict import Verdict
+from whydrift.verdict.state import State
 from whydrift.warehouse import Warehouse
-from whydrift.warehouse.history import read_verdicts
+from whydrift.warehouse.acknowledgements import false_alarms
+from whydrift.warehouse.history import read_states, read_verdicts
 from whydrift.warehouse.reading import rows_of
 from whydrift.warehouse.tables.operations import retrain_requests
 from whydrift.warehouse.tables.results import suspect_segments
@@ -19,6 +22,8 @@ from whydrift.warehouse.tables.state import baselines, days
 from whydrift.warehouse.tables.verdicts import findings, suspects, verdicts
 
 logger = logging.getLogger(__name__)
+
+GROWTH = 1.5  # by which the gain must have grown since a request was rejected
 
 
 def request_retraining(monitor: Monitor, warehouse: Warehouse, night: date) -> Request | None:
@@ -30,8 +35,9 @@ def request_retraining(monitor: Monitor, warehouse: Warehouse, night: date) -> R
         if _is_broken(connection, model):
             return None
         verdict, earlier = _standing_call(connection, monitor, night), read_requests(connection, model)
-        # Late labels can move the day on which an incident opened, so that day is no key to its request.
-        if verdict and not (earlier and earlier[-1].day >= (verdict.incident_day or verdict.day)):
+        if verdict and verdict.incident_day in false_alarms(connection, model):
+            verdict = None
+        if verdict and not (earlier and _is_answered(connection, verdict, earlier[-1])):
             if earlier and (verdict.day - earlier[-1].day).days <= settings.cool_down_days:
                 logger.info("%s: no request yet, in the cool-down after that of %s.", model, earlier[-1].day)
             else:
@@ -43,9 +49,35 @@ def request_retraining(monitor: Monitor, warehouse: Warehouse, night: date) -> R
 
 
 def _is_broken(connection: Connection, model: str) -> bool:
-    """Whether the data was broken on the latest day that could be judged."""
-    latest = select(verdicts.c.cause).where(verdicts.c.model == model, verdicts.c.action != "no_data")
-    return connection.scalar(latest.order_by(verdicts.c.day.desc()).limit(1)) == "data"
+    """Whether the data or the model was broken on the latest day that could be judged."""
+    latest = select(func.max(verdicts.c.day)).where(verdicts.c.model == model, verdicts.c.action != "no_data")
+    faults = select(findings.c.incident_day).where(
+        findings.c.model == model,
+        findings.c.day == latest.scalar_subquery(),
+        findings.c.cause.in_(["data", "model"]),
+        ~findings.c.muted,
+    )
+    return bool(set(connection.scalars(faults)) - false_alarms(connection, model))
+
+
+def _is_answered(connection: Connection, verdict: Verdict, last: Request) -> bool:
+    """An incident asks again once its promoted model has decayed in turn, or its rejected request's gain has grown."""
+    # Late labels can move the day on which an incident opened, so that day is no key to its request.
+    if last.day < (verdict.incident_day or verdict.day):
+        return False
+    if last.day >= verdict.day:
+        return True
+    asked, *_ = read_verdicts(connection, verdict.model, DayRange(last.day, verdict.day))
+    if last.state == "promoted":
+        released_on = _state_on(connection, verdict).released_on
+        return not (released_on and released_on > last.day and verdict.retrain_gain)
+    grown = (verdict.retrain_gain or 0) >= GROWTH * max(asked.retrain_gain or 0, 0.01)
+    return not (last.state == "rejected" and grown)
+
+
+def _state_on(connection: Connection, verdict: Verdict) -> State:
+    stored = read_states(connection, verdict.model, DayRange(verdict.day, verdict.day))
+    return from_bytes(State, stored[verdict.day]) if stored else State()
 
 
 def _standing_call(connection: Connection, monitor: Monitor, night: date) -> Verdict | None:
@@ -61,8 +93,10 @@ def _standing_call(connection: Connection, monitor: Monitor, night: date) -> Ver
     labelled = {day: share or 0 for day, share in connection.execute(shares)}
 
     def overtakes(later: Verdict) -> bool:
-        # A day whose labels are still to come is `ok` for want of evidence.
-        return later.action == "fix_data" or (later.action == "ok" and labelled[later.day] >= labelled[call.day] / 2)
+        # A day whose labels are still to come is quiet for want of evidence.
+        return later.action in ("fix_data", "fix_model") or (
+            later.action in ("ok", "watch") and labelled[later.day] >= labelled[call.day] / 2
+        )
 
     return None if any(overtakes(each) for each in recent if each.day > call.day) else call
 
@@ -79,7 +113,11 @@ def broken_days(connection: Connection, model: str, within: DayRange) -> list[da
 
 def _request_for(connection: Connection, monitor: Monitor, verdict: Verdict) -> Request:
     model, day = monitor.name, verdict.day
-    window = DayRange.ending(day, monitor.retraining.window_days)
+    # The challenger of a sudden change had only the days since. A whole model needs the usual window, weighted.
+    gains = (each.gain for each in _state_on(connection, verdict).problems if each.incident == verdict.incident_day)
+    tried = next((gain.days for gain in gains if gain and not gain.sudden), None)
+    window = DayRange.ending(day, tried or monitor.retraining.window_days)
+    segments = [json.loads(row["conditions"]) for row in rows_of(connection, suspect_segments, model, day)]
     return Request(
         model,
         day,
@@ -88,7 +126,7 @@ def _request_for(connection: Connection, monitor: Monitor, verdict: Verdict) -> 
         verdict.cause,
         verdict.summary,
         [row["feature"] for row in rows_of(connection, suspects, model, day)],
-        [json.loads(row["conditions"]) for row in rows_of(connection, suspect_segments, model, day)],
+        [each for each in segments if not any("derived_from" in condition for condition in each)],
         window.start,
         window.end,
         broken_days(connection, model, window),

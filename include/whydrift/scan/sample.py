@@ -97,7 +97,7 @@ class Sample:
         by_row = self.counts[positions], self.labelled[positions], self.boosts[positions]
         is_prefix = self._is_apart and np.array_equal(positions, np.arange(len(positions)))
         held = self.held[: len(positions)] if is_prefix else pc.take(self.held, positions, boundscheck=False)
-        return Sample(_compact(held), *by_row, self.buckets, self.size, self.limits, weight=self.weight)
+        return Sample(compact(held), *by_row, self.buckets, self.size, self.limits, weight=self.weight)
 
     def settled(self) -> "Sample":
         if self.is_settled:
@@ -146,11 +146,11 @@ class Sample:
         if (weights := row_weights(held, self.weight)) is not None:
             held, counts = held.drop_columns(self.weight), counts * _copies(weights[positions])
         if (counts == 1).all() and (boosts == 1).all():
-            return held if len(positions) == len(held) else _compact(held.take(positions))
+            return held if len(positions) == len(held) else compact(held.take(positions))
         ends = (counts / np.minimum(boosts * (limit / _NO_LIMIT), 1)).cumsum()
         wanted = min(int(counts.sum()), self.size)
         slots = (np.random.default_rng(0).permutation(wanted) + 0.5) * ends[-1] / wanted
-        return _compact(held.take(positions[np.searchsorted(ends, slots)]))
+        return compact(held.take(positions[np.searchsorted(ends, slots)]))
 
 
 def _copies(weights: np.ndarray) -> np.ndarray:
@@ -166,7 +166,7 @@ def _by_query(rows: pa.Table) -> pa.Table:
     return rows.drop_columns(KEY).append_column(KEY, pa.array(numbers(rows, KEY) >> _QUERY_SHIFT))
 
 
-def _compact(table: pa.Table) -> pa.Table:
+def compact(table: pa.Table) -> pa.Table:
     """In one piece, with categories as codes in the order of their first rows. No batch's dictionary is kept alive."""
     columns = list(map(whole, table.columns))
     for position, column in enumerate(columns):

@@ -1,30 +1,81 @@
-"""The verdict of one day."""
+"""The verdict of one day: follow the problems that there are, look for new ones, and say what to do."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 
-from whydrift.base.days import DayRange
-from whydrift.base.findings import PAGES, Action, Cause, Finding, Row
-from whydrift.base.phrases import listed
+from whydrift.base.days import ONE_DAY, DayRange
+from whydrift.base.findings import Finding, Row
+from whydrift.diagnosis.thresholds import Thresholds
+from whydrift.diagnosis.timeline import RECENT_DAYS, Timeline
 from whydrift.monitor import Monitor
-from whydrift.verdict.incidents import follow_incident, open_incident
+from whydrift.verdict.acting import act
+from whydrift.verdict.decay import review
+from whydrift.verdict.following import by_finding, by_probe, is_same, seen, under_new_reference
 from whydrift.verdict.records import LOOK_BACK_DAYS, Evidence, Verdict
+from whydrift.verdict.searching import search
+from whydrift.verdict.state import Problem, State
+from whydrift.verdict.telling import tell
 from whydrift.verdict.trends import Trend, crawl_findings, trends_on
-from whydrift.verdict.weighing import LULL_DAYS, Weighed, weigh
 
-EDGE = LOOK_BACK_DAYS - 1 - LULL_DAYS  # a finding this old may have begun before the days that are looked at
-ADVICE: dict[Action, str] = {
-    "fix_data": "Fix the input at its source, and do not retrain on these rows.",
-    "retrain": "Retrain on recent rows.",
-}
+NO_ROWS = Finding("no_rows", "data", "lasting", "Rows were due, and none came.", days=2)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    state: State
+    tables: dict[str, list[Row]]
 
 
 def judge(
-    monitor: Monitor, day: date, history: Mapping[date, Evidence], past: Mapping[date, Verdict]
-) -> tuple[Verdict, dict[str, list[Row]]]:
-    """The verdict, and its rows by table. `past` holds the verdicts of earlier days."""
-    today, previous = history[day], past[max(past)] if past else None
+    monitor: Monitor,
+    day: date,
+    history: Mapping[date, Evidence],
+    state: State,
+    timeline: Timeline | None = None,
+    feed: Sequence[Finding] = (),
+    rebaselined_on: date | None = None,
+) -> Judgement:
+    """`state` is that of the verdict before. Without a `timeline`, the day's own findings are all that is weighed."""
+    today, bars = history[day], Thresholds.of(monitor)
+    trends, findings = _findings(day, history)
+    findings += feed
+    grave = [finding for finding in findings if finding.urgency != "never"]
+
+    problems = []
+    for problem in (each for each in state.problems if not each.ended):
+        if problem.probe and timeline:
+            accepted = rebaselined_on != state.rebaselined_on
+            problem = by_probe(under_new_reference(problem, timeline, accepted), timeline, day)
+        elif not problem.probe and problem.finding.kind != "decay":
+            problem = by_finding(problem, day, today, grave, bars)
+        problems.append(problem)
+    state = replace(
+        state, problems=tuple(problems), rebaselined_on=rebaselined_on if timeline else state.rebaselined_on
+    )
+    if timeline and day in timeline.profiles:
+        muted = frozenset(mute.feature for mute in monitor.mute if mute.feature and mute.covers(day))
+        state = search(timeline, day, state, muted)
+        state = review(timeline, day, state) if today.labelled else state
+    state = replace(state, problems=_with_findings(state.problems, day, today, grave, trends))
+    state = replace(
+        state,
+        labelled_on=day if today.labelled else state.labelled_on,
+        sampled=bool(timeline and day in timeline.profiles),
+    )
+
+    harmless = [finding for finding in findings if finding.urgency == "never"]
+    acted = act(monitor, day, today, state.problems, harmless, bars)
+    verdict, problems, tables = tell(monitor, day, today, state, acted, timeline)
+    state = _handed_on(replace(state, problems=tuple(problems)), day, bars)
+    return Judgement(verdict, state, tables | {"feature_trends": [asdict(trend) for trend in trends]})
+
+
+def _findings(day: date, history: Mapping[date, Evidence]) -> tuple[list[Trend], list[Finding]]:
+    today = history[day]
+    if not today.judged:
+        return [], list(today.findings)
     recent = {
         earlier: evidence
         for earlier in DayRange.ending(day, LOOK_BACK_DAYS)
@@ -32,79 +83,35 @@ def judge(
         and evidence.judged
         and evidence.reference_version == today.reference_version
     }
-    trends = trends_on(day, recent) if today.judged else []
-    in_incident = open_incident(past) is not None
-    weighed = [weigh(monitor, day, finding, recent, in_incident) for finding in _findings(today, trends, recent)]
+    trends = trends_on(day, recent)
+    return trends, crawl_findings(trends, recent) + list(today.findings)
+
+
+def _with_findings(
+    problems: Sequence[Problem], day: date, today: Evidence, findings: Sequence[Finding], trends: Sequence[Trend]
+) -> tuple[Problem, ...]:
+    problems = list(problems)
     began = {trend.feature: trend.began for trend in trends if trend.began}
-    weighed = [replace(w, since=began[w.finding.subject or ""]) if w.finding.kind == "crawl" else w for w in weighed]
-    weighed.sort(key=lambda each: each.precedence)
-    lead = next((each for each in weighed if not each.muted), None)
-
-    if lead and previous and previous.cause == lead.finding.cause and (day - lead.since).days >= EDGE:
-        lead = replace(lead, since=min(lead.since, previous.since or day))
-
-    action: Action = lead.action if lead else "ok" if today.judged else "no_data"
-    opened, state = follow_incident(monitor, day, action, recent, past)
-    sentences = _sentences(day, lead, weighed, today) + list(today.notes)
-    if opened and action not in PAGES:
-        sentences.append(f"The incident of {opened} is {'resolved' if state == 'resolved' else 'still open'}.")
-    cause: Cause = lead.finding.cause if lead else "none"
-    since = lead.since if lead else None
-    verdict = Verdict(
-        monitor.name, day, action, cause, " ".join(sentences), since, opened, state, today.reference_version
-    )
-    return verdict, {
-        "verdicts": [{name: value for name, value in asdict(verdict).items() if name not in ("model", "day")}],
-        "findings": [_finding_row(rank, each) for rank, each in enumerate(weighed, 1)],
-        "suspects": _suspect_rows(weighed),
-        "feature_trends": [dict(vars(trend)) for trend in trends],
-    }
+    for finding in findings:
+        known = [at for at, each in enumerate(problems) if is_same(each.finding, finding)]
+        if not known:
+            since = began[finding.subject or ""] if finding.kind == "crawl" else day
+            problems.append(seen(Problem(finding, since, day, (day, day), segments=today.segments or ()), day))
+        elif (problem := problems[known[0]]).last_seen < day:
+            problems[known[0]] = replace(seen(problem, day), ended=False)
+        if known and finding.kind == "broken_log":  # it says more than the nulls that it leaves
+            problems[known[0]] = replace(problems[known[0]], finding=finding, measured=(day, day))
+    return tuple(problems)
 
 
-def _findings(today: Evidence, trends: list[Trend], recent: Mapping[date, Evidence]) -> list[Finding]:
-    """One day cannot tell a crawl from an input that was displaced overnight. Its history can."""
-    crawls = crawl_findings(trends, recent)
-    crawling = {finding.subject for finding in crawls}
-    return crawls + [f for f in today.findings if not (f.kind == "displaced_input" and f.subject in crawling)]
-
-
-def _sentences(day: date, lead: Weighed | None, weighed: list[Weighed], today: Evidence) -> list[str]:
-    if lead is None:
-        if weighed:
-            return [f"Muted: {weighed[0].finding.summary}"]
-        return ["Nothing that matters changed."] if today.judged else []
-    finding, sentences = lead.finding, [lead.finding.summary]
-    broken = (each.finding.subject for each in weighed if each.action == "fix_data" and not each.muted)
-    if others := [name for name in dict.fromkeys(broken) if name and name != finding.subject]:
-        sentences.append(f"Also broken: {listed(others)}.")
-    if lead.since < day and finding.kind != "crawl":
-        sentences.append(f"Seen since {lead.since}.")
-    if lead.action in ADVICE:
-        sentences.append(ADVICE[lead.action])
-    elif lead.action == "watch":
-        sentences.append("It becomes a page if it lasts." if finding.urgency == "lasting" else "No action is needed.")
-    return sentences
-
-
-def _finding_row(rank: int, weighed: Weighed) -> Row:
-    finding = weighed.finding
-    return {
-        "rank": rank,
-        "kind": finding.kind,
-        "cause": finding.cause,
-        "action": weighed.action,
-        "feature": finding.subject,
-        "summary": finding.summary,
-        "muted": weighed.muted,
-    }
-
-
-def _suspect_rows(weighed: list[Weighed]) -> list[Row]:
-    """When the loss rose for no reason that is logged, whatever else moved is no suspect."""
-    suspects: dict[str, Row] = {}
-    for each in weighed:
-        if each.finding.cause == "unexplained" and not each.muted:
-            break
-        for suspect in each.finding.suspects if each.finding.cause != "none" else ():
-            suspects.setdefault(suspect.feature, asdict(suspect))
-    return [row | {"rank": rank} for rank, row in enumerate(suspects.values(), 1)]
+def _handed_on(state: State, day: date, bars: Thresholds) -> State:
+    """The days of a short incident are left out of every baseline. After a long one, the baseline starts anew."""
+    faulty, changed_on = {each for each in state.faulty if (day - each).days < RECENT_DAYS}, state.changed_on
+    for problem in state.problems:
+        if problem.ended and (problem.probe or problem.finding.cause == "data"):
+            days = DayRange(problem.since, problem.last_seen)
+            if len(days) > bars.windows[-1]:
+                changed_on = max(changed_on or date.min, problem.last_seen + ONE_DAY)
+            elif problem.incident or problem.finding.cause == "data":
+                faulty.update(days)
+    return replace(state, faulty=tuple(sorted(faulty)), changed_on=changed_on)

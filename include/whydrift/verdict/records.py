@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from whydrift.base.findings import Action, Cause, Finding, Movement
+from whydrift.base.findings import Action, Cause, Finding, Movement, Row
 
 LOOK_BACK_DAYS = 60
 IncidentState = Literal["opened", "ongoing", "resolved"]
@@ -12,7 +12,7 @@ IncidentState = Literal["opened", "ongoing", "resolved"]
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that the verdict keeps of one day. It depends on the source and the reference, never on other results."""
+    """What a day showed by itself. It depends on the source and the reference, never on other results."""
 
     reference_version: str
     row_count: int
@@ -22,6 +22,8 @@ class Evidence:
     findings: tuple[Finding, ...]
     movements: tuple[Movement, ...]
     notes: tuple[str, ...]
+    segments: tuple[Row, ...] | None = None  # of `suspect_segments`; None in format 0001, which kept them only there
+    headline: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,18 @@ class Verdict:
     incident_day: date | None  # the day on which its incident opened
     incident_state: IncidentState | None
     reference_version: str
+    retrain_gain: float | None = None
+
+
+@dataclass(frozen=True)
+class Incident:
+    """The action, cause and summary are those of its latest page, on `last_day`."""
+
+    model: str
+    day: date
+    state: IncidentState
+    action: Action
+    cause: Cause
+    summary: str
+    last_day: date
+    resolved_day: date | None = None

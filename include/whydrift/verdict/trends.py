@@ -74,15 +74,17 @@ def trends_on(day: date, recent: Mapping[date, Evidence]) -> list[Trend]:
 
 
 def crawl_findings(trends: list[Trend], recent: Mapping[date, Evidence]) -> list[Finding]:
-    """A crawl in a feature that matters is a reason to retrain, with labels or without."""
+    """A crawl in a feature that matters is a reason to retrain, where no labels can say what that would gain."""
     mattered = Counter(each.feature for day in list(recent)[-5:] for each in recent[day].movements if each.matters)
     crawls = [trend for trend in trends if trend.trend == "crawl" and mattered[trend.feature] >= 2]
-    findings = []
+    findings, labelled = [], any(recent[day].labelled for day in list(recent)[-CRAWL_DAYS:])
     for trend in sorted(crawls, key=lambda trend: -abs(trend.shift)):
         evidence = (
             f"{trend.feature} has crawled by {trend.slope:+.2g} standard deviations a day since {trend.began}, "
             f"and is now {abs(trend.shift):.2g} from its usual level"
         )
         summary = f"{evidence}. The predictions depend on it."
-        findings.append(Finding("crawl", "population", "now", summary, (Suspect(trend.feature, evidence),)))
+        findings.append(
+            Finding("crawl", "population", "never" if labelled else "now", summary, (Suspect(trend.feature, evidence),))
+        )
     return findings

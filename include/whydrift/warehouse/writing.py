@@ -35,13 +35,11 @@ def replace_days(
 ) -> None:
     """Replace these days in every table that has this writer."""
     for table in metadata.sorted_tables:
-        if table.info.get("written_by") != written_by:
-            continue
-        connection.execute(table.delete().where(table.c.model == model, table.c.day.in_(days)))
-        rows = [
-            row | {"model": model, "day": day}
-            for day, tables in days.items()
-            for row in complete_rows(table, tables.get(table.name, ()))
-        ]
-        if rows:
-            connection.execute(table.insert(), rows)
+        if table.info.get("written_by") == written_by:
+            replace_rows(connection, table, model, {day: tables.get(table.name, ()) for day, tables in days.items()})
+
+
+def replace_rows(connection: Connection, table: Table, model: str, days: Mapping[date, Collection[Row]]) -> None:
+    connection.execute(table.delete().where(table.c.model == model, table.c.day.in_(days)))
+    if rows := [row | {"model": model, "day": day} for day, own in days.items() for row in complete_rows(table, own)]:
+        connection.execute(table.insert(), rows)

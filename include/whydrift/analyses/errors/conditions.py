@@ -1,5 +1,6 @@
 """Conditions on one column, in the user's own values."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.base.phrases import listed, quoted
+from whydrift.base.privacy import FEWEST_HOLDERS
 from whydrift.base.rows import categories, in_order, is_categorical, numbers
 from whydrift.scan.bins import cuts_passed, number_text
+from whydrift.scan.precision import spellings
 
 MOST_CUTS, MOST_LEVELS = 63, 254
 
@@ -30,7 +33,13 @@ class Condition:
         if self.value is None:
             return rows[self.column].is_null(nan_is_null=True).to_numpy() == (self.op == "is null")
         values = numbers(rows, self.column)
-        return values <= self.value if self.op == "<=" else values > self.value
+        limit = max(spellings(self.value))  # the same number may be stored at another precision
+        return values <= limit if self.op == "<=" else values > limit
+
+    @classmethod
+    def from_json(cls, given: dict[str, Any]) -> "Condition":
+        value = given.get("value")
+        return cls(given["column"], given["op"], tuple(value) if isinstance(value, list) else value)
 
     def as_json(self) -> dict[str, Any]:
         return {"column": self.column, "op": self.op} | ({} if self.value is None else {"value": self.value})
@@ -40,6 +49,10 @@ class Condition:
             verb, word = ("is", "or") if self.op == "in" else ("is not", "or")
             return f"{self.column} {verb} {listed([quoted(value) for value in self.value], word, most=6)}"
         return f"{self.column} {self.op}" + ("" if self.value is None else f" {number_text(self.value)}")
+
+
+def matching(conditions: Iterable[Condition], rows: pa.Table) -> np.ndarray:
+    return np.logical_and.reduce([condition.holds(rows) for condition in conditions])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +72,7 @@ class Coded:
         if is_categorical(rows, name):
             codes, names = categories(rows, name)
             counts = np.bincount(codes, minlength=len(names) + 1)[:-1]
-            named = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, int((counts >= 5).sum()))]
+            named = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, int((counts >= FEWEST_HOLDERS).sum()))]
             recoded = np.full(len(names) + 1, len(named), np.uint8)
             recoded[named], recoded[-1] = np.arange(len(named)), len(named) + 1
             return cls(name, recoded.take(codes), levels=tuple(names.take(named).to_pylist()))

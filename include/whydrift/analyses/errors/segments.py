@@ -1,25 +1,19 @@
 """Where the residuals changed: found on half of the rows, confirmed on the other half and against the reference."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from whydrift.analyses.errors.conditions import Coded, Condition
+from whydrift.analyses.errors.conditions import Coded, Condition, matching
 from whydrift.analyses.errors.error_model import ErrorModel, beyond, curve_terms
 from whydrift.analyses.errors.loss import Errors, reference_errors
 from whydrift.analyses.errors.rules import Grid, Rule, Search, explained, row_sums
-from whydrift.analyses.inputs import InputDrift
-from whydrift.analyses.performance import loss_of
-from whydrift.base.findings import Row, Suspect
+from whydrift.base.findings import Row
 from whydrift.reference.baseline import Periods
-from whydrift.reference.design import Cases, days_of
+from whydrift.reference.design import days_of
 from whydrift.reference.fitted import Reference
-from whydrift.scan.segments import WHOLE_RESOLUTION
-from whydrift.tasks import Supervised
-from whydrift.tasks.classification import Classifier
 
 MOST_SEGMENTS = 3
 MINOR = 0.15  # a further segment with less than this part of the first one's excess is left out
@@ -38,23 +32,19 @@ class Segment:
     def __str__(self) -> str:
         return " and ".join(map(str, self.conditions))
 
-    def row(self, reference: Reference, cases: Cases, labelled_count: int) -> Row:
-        baseline = reference_errors(reference).cases
-        task, fitted = reference.task, reference.plan.fitted
-        assert isinstance(task, Supervised)
-
-        def loss(side: Cases, rows: np.ndarray) -> float | None:
-            inside = side.table.select(task.tally_columns).filter(rows)
-            return loss_of(task, task.tally(inside, fitted, WHOLE_RESOLUTION))
-
+    def row(self, reference: Reference, errors: Errors, whole: float) -> Row:
+        """Of the rule as it is written, even where it overlaps another. `whole` is the excess of all the rows."""
+        before, inside = reference_errors(reference).cases, matching(self.conditions, errors.cases.table)
+        among = matching(self.conditions, before.table)
         return {
             "conditions": json.dumps([condition.as_json() for condition in self.conditions], ensure_ascii=False),
             "description": str(self),
-            "row_count": round(self.rows.mean() * labelled_count),
-            "row_share": float(self.rows.mean()),
-            "metric": task.loss_name,
-            "value": loss(cases, self.rows),
-            "reference_value": loss(baseline, _matching(self.conditions, baseline)),
+            "row_count": int(inside.sum()),
+            "row_share": float(inside.mean()),
+            "metric": errors.task.loss_name,
+            "value": float(errors.cases.losses[inside].mean()),
+            "reference_value": float(before.losses[among].mean()) if among.any() else None,
+            "loss_share": self.excess / max(whole, self.excess) if errors.direction is None else None,
         }
 
 
@@ -66,32 +56,15 @@ class Location:
     z_score: float
 
 
-def suspects_in(described: Iterable[tuple[Segment, str, float | None]]) -> dict[str, Suspect]:
-    """Each column of the segments, with the evidence and the share of the first that names it."""
-    suspects: dict[str, Suspect] = {}
-    for segment, evidence, share in described:
-        for condition in segment.conditions:
-            suspects.setdefault(condition.column, Suspect(condition.column, evidence, share))
-    return suspects
-
-
-def sharpest_bin(reference: Reference, errors: Errors, inputs: InputDrift, least: float) -> float:
-    """A quick look for a place worth a search: the largest deviate of a bin that adds `least` to the mean excess."""
-    excess, table, sharpest = errors.excess - errors.excess.mean(), errors.cases.table, 0.0
-    known, squares = inputs.positions if table is inputs.rows else {}, excess**2
-    for name in reference.monitor.feature_names + reference.monitor.context:
-        positions = known[name] if name in known else reference.plan.bins[name].positions(table, name)
-        sums = np.bincount(positions, excess)
-        if (large := sums > least * len(excess)).any():
-            sharpest = max(sharpest, (sums[large] / np.sqrt(np.bincount(positions, squares)[large])).max())
-    return float(sharpest)
-
-
 def locate(reference: Reference, errors: Errors) -> Location:
-    cases, names = errors.cases, list(dict.fromkeys(reference.monitor.feature_names + reference.monitor.context))
+    cases, monitor = errors.cases, reference.monitor
+    declared = [name for grouping in monitor.groupings for name in grouping if name != monitor.model_version]
+    names = [
+        n for n in dict.fromkeys([*monitor.feature_names, *monitor.context, *declared]) if n in cases.table.column_names
+    ]
     columns, held_out = [Coded.of(cases.table, name) for name in names], cases.folds(2) == 1
     views = [(errors.residuals, errors.expected.outcomes)]
-    if not isinstance(reference.task, Classifier):  # a number's error can grow while its mean stays at zero
+    if "classes" not in reference.task.abilities:  # a number's error can grow while its mean stays at zero
         views.append((errors.excess[:, None], np.minimum(errors.expected.losses, errors.cap)[:, None]))
     locations = []
     for residuals, expected in views:
@@ -138,9 +111,12 @@ def _segments(
         own = share * (inside - max(excess[left & ~rows].mean(), 0))
         if inside <= 0 or (found and own < MINOR * found[0].own_excess):
             break
-        found.append(Segment(conditions, rows, float(share * inside), float(own), float(gain), z_score))
+        written = matching(conditions, errors.cases.table)
+        found.append(
+            Segment(conditions, written, float(excess @ written / len(rows)), float(own), float(gain), z_score)
+        )
         left = left & ~rows
-    return found
+    return sorted(found, key=lambda segment: -segment.excess)
 
 
 def _confirmation(inside: np.ndarray, residuals: np.ndarray, expected: np.ndarray) -> float:
@@ -161,7 +137,7 @@ def _confirmation(inside: np.ndarray, residuals: np.ndarray, expected: np.ndarra
 def _z_score(reference: Reference, errors: Errors, conditions: tuple[Condition, ...], inside: np.ndarray) -> float:
     """Whether the segment is worse than on its own ordinary days: some places have bad days of their own."""
     baseline, excess = reference_errors(reference, errors.direction), errors.excess
-    among, before = _matching(conditions, baseline.cases), baseline.excess
+    among, before = matching(conditions, baseline.cases.table), baseline.excess
     mean, rows = float(excess[inside].mean()), int(inside.sum())
     if among.sum() < 20:  # a place that is new
         return mean / float(np.sqrt((before.var() + excess[inside].var()) / 2 / rows))
@@ -175,7 +151,3 @@ def _by_importance(search: Search, rule: Rule) -> tuple[Condition, ...]:
         return search.rate(rule.steps[:position] + rule.steps[position + 1 :]).gain
 
     return tuple(rule.conditions[position] for position in sorted(range(len(rule.steps)), key=gain_without))
-
-
-def _matching(conditions: tuple[Condition, ...], cases: Cases) -> np.ndarray:
-    return np.logical_and.reduce([condition.holds(cases.table) for condition in conditions])

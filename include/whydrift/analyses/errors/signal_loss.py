@@ -1,15 +1,20 @@
 """Whether outcomes still follow a feature as the scores do."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
+from whydrift.analyses.errors.conditions import Condition, matching
 from whydrift.analyses.errors.error_model import beyond, curve_terms
 from whydrift.analyses.errors.loss import Errors
 from whydrift.analyses.inputs.impact import Impacts
+from whydrift.reference.design import RARE
 from whydrift.reference.fitted import Reference
 from whydrift.reference.surrogate import PermutationImportance
+from whydrift.scan.bins import CategoryBins
 
 MOST_FEATURES, DONORS, MOST_ROWS = 8, 4, 5_000
 HINT = 2.6  # the z-score from which a feature is worth the surrogate's time
@@ -31,13 +36,20 @@ def residual_test(impacts: Impacts, errors: Errors, name: str) -> float:
     return _deviate(-(moved * errors.residuals[: len(moved)]).sum(axis=1))
 
 
-def lost_signal(impacts: Impacts, errors: Errors, candidates: Collection[str]) -> SignalLoss | None:
-    """A bad join in a column that goes with no other leaves no trace in the inputs, but it leaves this one."""
+def lost_signal(
+    impacts: Impacts, errors: Errors, candidates: Collection[str], unlinked: Collection[str] = ()
+) -> SignalLoss | None:
+    """A bad join in a column that goes with no other leaves no trace in the inputs, but it leaves this one.
+
+    A feature that makes up most of the score fades just as the score does when labels are spoilt. So it must fade
+    further than the score, unless it is among the `unlinked`, whose correlations show that it changed.
+    """
     importance = impacts.reference[PermutationImportance]
     names = sorted(
         (name for name in candidates if importance.by_feature[name]), key=lambda n: -importance.by_feature[n]
     )
-    names = _hinted(impacts.reference, errors, names[:MOST_FEATURES])
+    hinted = _hinted(impacts.reference, errors, names[:MOST_FEATURES])
+    names = [name for name in names[:MOST_FEATURES] if name in hinted or name in unlinked]
     if not names:
         return None
     probe, fades = impacts.probe(errors.cases.table, importance.surrogate, MOST_ROWS), []
@@ -50,9 +62,38 @@ def lost_signal(impacts: Impacts, errors: Errors, candidates: Collection[str]) -
         # Few donors make `added` noisy, which would water down the fit.
         power = float((added**2).sum() - changes.var(axis=0, ddof=1).sum() / DONORS)
         if power > 0 and (lost := float(-(added * residuals).sum() / power)) > 0:
-            z_score = _deviate(-(beyond(terms, added) * beyond(terms, residuals)).sum(axis=1))
+            own = terms[:, :1] if name in unlinked else terms
+            z_score = _deviate(-(beyond(own, added) * beyond(own, residuals)).sum(axis=1))
             fades.append(SignalLoss(name, lost, z_score, lost**2 * power / rows))
     return max(fades, key=lambda fade: fade.gain, default=None)
+
+
+@dataclass(frozen=True)
+class Swap:
+    feature: str
+    codes: tuple[str, str]
+    gain: float
+
+
+def swapped_codes(impacts: Impacts, errors: Errors, candidates: Collection[str]) -> Swap | None:
+    """The two categories of one feature whose exchange would put the scores right."""
+    reference, swaps = impacts.reference, []
+    probe = impacts.probe(errors.cases.table, reference[PermutationImportance].surrogate, MOST_ROWS)
+    residuals = errors.residuals[: len(probe.matrix)]
+    for name in candidates:
+        if not (isinstance(bins := reference.plan.bins.get(name), CategoryBins) and probe.uses(name)):
+            continue
+        values = probe.values(name)
+        codes = np.where(values < min(bins.named, RARE), values, RARE).astype(np.intp)
+        along = residuals @ np.linalg.eigh(residuals.T @ residuals)[1][:, -1]
+        pulls = (np.bincount(codes, along, RARE + 1) / np.sqrt(np.bincount(codes, minlength=RARE + 1) + 1))[:RARE]
+        order = np.argsort(pulls, kind="stable")
+        for low, high in product(order[:2][pulls[order[:2]] < 0], order[-2:][pulls[order[-2:]] > 0]):
+            moves = probe.change(name, np.select([values == low, values == high], [high, low], values))
+            gains = (residuals**2 - (residuals - moves) ** 2).sum(axis=1)
+            if all(_deviate(gains[values == code]) > HINT for code in (low, high)):
+                swaps.append(Swap(name, (bins.labels[low], bins.labels[high]), float(gains.mean())))
+    return max(swaps, key=lambda swap: swap.gain, default=None)
 
 
 def _hinted(reference: Reference, errors: Errors, names: list[str]) -> list[str]:
@@ -67,8 +108,9 @@ def _hinted(reference: Reference, errors: Errors, names: list[str]) -> list[str]
     return hinted
 
 
-def is_made_up_for(errors: Errors, inside: np.ndarray) -> bool:
+def is_made_up_for(errors: Errors, conditions: str) -> bool:
     """Whether the outcomes that some rows lost turn up in the others: a bad join deals them anew, but loses none."""
+    inside = matching(map(Condition.from_json, json.loads(conditions)), errors.cases.table)
     lost, left = (np.linalg.norm(each.sum(axis=0)) for each in (errors.residuals[inside], errors.residuals))
     return bool(lost - left > max(lost / 2, 2 * np.linalg.norm(errors.residuals)))
 

@@ -1,5 +1,6 @@
 """Every feature of a day, looked at from each side."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,11 +16,12 @@ from whydrift.reference.dependence import Dependence
 from whydrift.reference.drift import DriftBaselines, Move, distance
 from whydrift.reference.fitted import Reference
 from whydrift.reference.quality import Defect, QualityBaselines
-from whydrift.reference.surrogate import mean_square
+from whydrift.reference.surrogate import PermutationImportance, mean_square
 from whydrift.scan import Scan
 from whydrift.scan.bins import CategoryBins
 
 FAR = 0.25
+INPUT_COMPONENTS = DriftBaselines, QualityBaselines, Dependence, PermutationImportance
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,15 @@ class InputDrift:
     impacts: Impacts | None
 
 
-def measure_inputs(reference: Reference, day: Day, scan: Scan) -> InputDrift:
-    """`scan` is the day's, pooled with those before it where days are thin."""
+def measure_inputs(reference: Reference, day: Day, scan: Scan, unusual: Collection[str] | None = None) -> InputDrift:
+    """`scan` is the day's, pooled with those before it where days are thin. `unusual` may say which features moved."""
     names, bins, weekday = reference.monitor.feature_names, reference.plan.bins, day.date.weekday()
     drift_baselines, quality = reference[DriftBaselines], reference[QualityBaselines].by_column
     moves = drift_baselines.moves(scan, weekday)
+    if unusual is not None:
+        moves = {
+            name: replace(move, unusual=name in unusual, real=float(name in unusual)) for name, move in moves.items()
+        }
     defects = {
         name: d for name in names if (d := quality[name].defect(day.scan, name, bins[name], moves[name].unusual))
     }

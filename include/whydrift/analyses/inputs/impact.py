@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from whydrift.base.rows import in_order
+from whydrift.reference.baseline import FEWEST_PERIOD_ROWS
 from whydrift.reference.design import UNSEEN, design
-from whydrift.reference.fitted import FEWEST_ROWS, Reference
+from whydrift.reference.fitted import Reference
 from whydrift.reference.surrogate import PermutationImportance, Probe, Surrogate, scored
 from whydrift.scan.bins import CategoryBins
 from whydrift.tasks import Supervised
@@ -20,12 +21,17 @@ QUIET_ROWS, CLOSE_ROWS, REFIT_ROWS, SHAPE_ROWS = 250, 2_000, 4_000, 10_000
 REFIT_FEATURES = 15
 
 
+def impact_of(reference: Reference, displacement: float | None) -> float | None:
+    """How far the scores moved, as a root mean square, in their standard deviations."""
+    variance = reference[PermutationImportance].score_variance
+    return (displacement / variance) ** 0.5 if displacement is not None and variance else None
+
+
 class Impacts:
     """Scores as they are, less scores with one feature put back."""
 
     def __init__(self, reference: Reference, rows: pa.Table, changed: Collection[str]) -> None:
-        task, importance = reference.task, reference[PermutationImportance]
-        assert isinstance(task, Supervised)
+        task, importance = reference.task_as(Supervised), reference[PermutationImportance]
         assert importance.surrogate
         self.reference, self.task, self.changed = reference, task, changed
         self.rows, self.before = scored(task, rows), scored(task, reference.scan.sample.rows)
@@ -39,12 +45,8 @@ class Impacts:
 
     @classmethod
     def of(cls, reference: Reference, rows: pa.Table, changed: Collection[str]) -> "Impacts | None":
-        task = reference.task
-        if (
-            isinstance(task, Supervised)
-            and reference[PermutationImportance].surrogate
-            and len(scored(task, rows)) >= FEWEST_ROWS
-        ):
+        task = reference.task_as(Supervised)
+        if reference[PermutationImportance].surrogate and len(scored(task, rows)) >= FEWEST_PERIOD_ROWS:
             return cls(reference, rows, changed)
         return None
 

@@ -9,14 +9,17 @@ verdicts = daily(
     *texts("action cause summary"),
     *columns(Date, "since incident_day"),
     *texts("incident_state reference_version"),
+    *figures("retrain_gain"),
     written_by="verdict",
 )
+verdict_states = daily("verdict_states", *texts("state"), written_by="verdict")
 suspects = daily("suspects", key("rank", Integer), *texts("feature evidence"), *figures("share"), written_by="verdict")
 findings = daily(
     "findings",
     key("rank", Integer),
     *texts("kind cause action feature summary"),
     *columns(Boolean, "muted"),
+    *columns(Date, "incident_day"),
     written_by="verdict",
 )
 feature_trends = daily(

@@ -111,3 +111,12 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("model", "day", "class_name", "metric", name=op.f("pk_class_performance")),
     )
+    op.add_column("verdicts", sa.Column("retrain_gain", sa.Double(), nullable=True))
+    op.add_column("findings", sa.Column("incident_day", sa.Date(), nullable=True))
+    op.create_table(
+        "verdict_states",
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), autoincrement=False, nullable=False),
+        sa.Column("state", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("model", "day", name=op.f("pk_verdict_states")),
+    )

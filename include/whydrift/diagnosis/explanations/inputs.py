@@ -1,0 +1,109 @@
+"""A broken input: by a mark that honest data does not bear, or by outcomes that did not follow it."""
+
+from collections.abc import Iterator
+
+from whydrift.analyses.errors.signal_loss import is_made_up_for, lost_signal, residual_test, swapped_codes
+from whydrift.analyses.inputs import FeatureChange, impact_of
+from whydrift.analyses.profile import INPUT_KINDS
+from whydrift.base.findings import Finding, Suspect
+from whydrift.diagnosis import wording
+from whydrift.diagnosis.investigation import Explanation, Investigation
+from whydrift.diagnosis.thresholds import Thresholds
+from whydrift.reference.fitted import Reference
+from whydrift.reference.surrogate import PermutationImportance
+
+
+def is_broken(reference: Reference, change: FeatureChange, labelled: bool, bars: Thresholds) -> bool:
+    """Whether the inputs alone justify a page. Where labels show no harm, it takes more."""
+    monitor, impact = reference.monitor, impact_of(reference, change.displacement)
+    if not (defect := change.defect):
+        return (
+            change.manner == "alone" and not labelled and (impact or 0) >= 3 * bars.least_impact and change.distance > 1
+        )
+    # The surrogate sees only a summary of an embedding or a text, so it cannot vouch for one.
+    if impact is None or monitor.feature_of(change.feature) in monitor.encoded_features:
+        return True
+    if defect.share < bars.least_share:
+        return impact >= 3 * bars.least_impact
+    if defect.is_loss:
+        return (
+            impact >= bars.least_impact
+            or reference[PermutationImportance].shares[change.feature] >= bars.least_share / 5
+        )
+    return impact >= bars.least_impact * (2 if labelled else 1)
+
+
+def broken_inputs(case: Investigation) -> Iterator[Explanation]:
+    alarmed = case.window.alarmed(*INPUT_KINDS)
+    if not alarmed:
+        return
+    inputs, errors = case.inputs, case.errors if case.is_harmed else None
+    changes = [change for change in inputs.changes if change.feature in alarmed]
+    harmful = [change for change in changes if errors and _did_harm(case, change)]
+    # Two inputs that changed at once share the surrogate's credit, so what the model leaned on before counts too.
+    shares = case.before[PermutationImportance].shares
+    harmful.sort(key=lambda change: -(change.displacement or 0) * (shares.get(change.feature, 0) + 0.02) ** 0.5)
+    marked = [c for c in changes if c not in harmful and is_broken(case.before, c, case.is_labelled, case.bars)]
+    told: set[str] = set()
+    for change in harmful + marked:
+        if change.feature in told:
+            continue
+        rivals = [each for each in inputs.changes if each.feature in change.rivals]
+        if rivals and errors and inputs.impacts:
+            loss = lost_signal(inputs.impacts, errors, [change.feature, *change.rivals])
+            change, *rivals = sorted([change, *rivals], key=lambda each: bool(loss and each.feature != loss.feature))
+        told |= {each.feature for each in (change, *rivals)}
+        share, losses = None, None
+        if errors and change.feature in {each.feature for each in harmful}:
+            share, losses = min((change.displacement or 0) / case.change.squared_rise, 1), case.change.losses
+        summary = wording.broken_input(case.before, change, losses)
+        suspects = tuple(Suspect(each.feature, each.evidence, share) for each in (change, *rivals))
+        probe = case.probe(alarmed.get(change.feature, next(iter(alarmed.values()))))
+        yield Explanation(
+            Finding(change.kind_of_fault, "data", "now", summary, suspects), probe, change.displacement or 0
+        )
+
+
+def _did_harm(case: Investigation, change: FeatureChange) -> bool:
+    """It moved the scores by enough to account for the rise, and the outcomes stayed behind."""
+    bars, impacts = case.bars, case.inputs.impacts
+    assert case.errors
+    if change.displacement is None or impacts is None:
+        return bool(change.defect) and case.loss_z_score >= bars.clear
+    part = change.displacement / case.change.squared_rise
+    if part < bars.least_part / 2 or change.manner in ("driver", "correlate") or case.loss_z_score < bars.clear / 2:
+        return False
+    doubt = residual_test(impacts, case.errors, change.feature)
+    if change.defect:  # the surrogate can underrate a value that it has never seen, but the outcomes do not
+        return doubt > 2 * bars.certain or (part >= bars.least_part and doubt > 0)
+    if part < bars.least_part or case.loss_z_score < bars.clear:
+        return False
+    return doubt > (bars.clear / 2 if change.manner == "alone" else bars.clear)
+
+
+def disguised_input(case: Investigation, segment: Explanation | None) -> Explanation | None:
+    """A column that goes with no other can break without a trace in the inputs. The outcomes still show it."""
+    bars, inputs, errors = case.bars, case.inputs, case.errors
+    if not (inputs.impacts and errors) or case.loss_z_score < bars.clear * 0.75:
+        return None
+    least, rival = bars.least_part * case.change.squared_rise, segment.gain if segment else 0
+    columns = [suspect.feature for suspect in segment.finding.suspects] if segment else []
+    if (swap := swapped_codes(inputs.impacts, errors, columns)) and swap.gain > max(least, rival * 0.9):
+        kind, feature, gain, evidence = "doubtful_input", swap.feature, swap.gain, wording.swapped(swap)
+    else:
+        window, statistics = case.window, case.window.timeline.profiler.statistics
+        unlinked = {
+            statistics[at][1] for at in window.positions(["dependence"]) if window.z_scores[at] >= bars.clear * 0.75
+        }
+        candidates = [name for name in inputs.moves if name in unlinked or name not in inputs.well_linked]
+        loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
+        if not loss or loss.z_score < bars.certain * 0.9 or loss.lost < 0.25 or loss.gain < least:
+            return None
+        if rival > loss.gain * 1.1 and segment and not is_made_up_for(errors, segment.segments[0]["conditions"]):
+            return None
+        # A bad join takes away a feature's bearing and no more. To reverse it takes a flipped sign, or a new world.
+        kind = "broken_input" if loss.lost < 1.35 else "doubtful_input"
+        feature, gain, evidence = loss.feature, loss.gain, wording.signal_loss(loss)
+    summary = wording.loss_and(case.before, case.change.losses, f": {evidence}.")
+    finding = Finding(kind, "data", "now", summary, (Suspect(feature, evidence, 1.0),), from_labels=True)
+    return Explanation(finding, case.loss_probe(), gain)

@@ -1,0 +1,122 @@
+"""Scores that are not what the model used to give for these inputs, or a version that does worse than another.
+
+The surrogate knows what the inputs used to score. So gross faults need no labels, and with labels any two versions
+are compared on like rows: each by its regret, the loss that it has beyond the surrogate's on its own rows.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+
+import numpy as np
+
+from whydrift.analyses.profile import MEAN, ROWS, SCORE_KINDS, VARIANCE, Kind
+from whydrift.base.findings import Finding, Suspect
+from whydrift.diagnosis import wording
+from whydrift.diagnosis.alarms import Window
+from whydrift.diagnosis.investigation import Explanation, Investigation
+from whydrift.diagnosis.probes import Statistic
+from whydrift.diagnosis.thresholds import Thresholds
+from whydrift.diagnosis.timeline import Timeline
+
+Levels = Mapping[Kind, tuple[float, float]]  # as it used to be, and as it is
+
+
+def score_fault(levels: Levels, bars: Thresholds) -> tuple[wording.ScoreFault, Kind] | None:
+    """What no honest retraining does to scores, and the statistic that shows it."""
+    (faithful, fidelity), (usual, dispersion), (level, offset) = (
+        levels[kind] for kind in ("fidelity", "score_dispersion", "score_offset")
+    )
+    ratio = dispersion / usual if usual > 0 else 1
+    if ratio < bars.least_share:
+        return "flat", "score_dispersion"
+    if faithful > 0.5 and fidelity < -faithful / 2:
+        return "inverted", "fidelity"
+    if faithful > 0.5 and fidelity < bars.least_fidelity * faithful:
+        return "misplaced" if 0.9 < ratio < 1.1 else "noisy", "fidelity"
+    if ratio > bars.score_ratio or ratio < 1 / bars.score_ratio:
+        return "rescaled", "score_dispersion"
+    return ("shifted", "score_offset") if abs(offset - level) > bars.score_ratio / 2 else None
+
+
+def changed_scores(case: Investigation) -> Explanation | None:
+    window = case.window
+    if not scores_changed(window):
+        return None
+    levels = {kind: window.level(kind) for kind in SCORE_KINDS}
+    usual, regret = window.level("regret")
+    return _judged(case, levels, regret - usual, window.z_score("regret"), None)
+
+
+def scores_changed(window: Window) -> bool:
+    """Trees cannot say what a model gives for inputs unlike those that they saw, nor for a summary's details."""
+    monitor, bars = window.timeline.reference.monitor, window.timeline.thresholds
+    if not window.alarmed(*SCORE_KINDS) or window.z_score(*SCORE_KINDS) < bars.certain:
+        return False
+    if any(monitor.feature_of(name) in monitor.encoded_features for name in window.alarmed("share", "location")):
+        return False
+    moved = any(abs(window.gaps[at]) > 2 * bars.least_shift for at in window.alarmed("location").values())
+    usual, fidelity = window.level("fidelity")
+    return not moved or fidelity < usual / 2
+
+
+def worse_versions(case: Investigation) -> Iterator[Explanation]:
+    """Each version that the window began with, beside the older ones that serve with it or that it replaced."""
+    window, timeline = case.window, case.window.timeline
+    earlier = {name for day in window.before.monitored for name in timeline.profiles[day].versions}
+    earlier |= set(timeline.profiler.versions)
+    served = dict.fromkeys(name for day in window.days for name in timeline.profiles[day].versions)
+    for name in (
+        name for name in served if name not in earlier and name in timeline.profiles[window.days[-1]].versions
+    ):
+        own, rivals = _pooled(timeline, window.days, [name]), _pooled(timeline, window.days, sorted(earlier))
+        if own.get("fidelity", np.zeros(3))[ROWS] < 20:
+            continue
+        concurrent = rivals.get("fidelity", np.zeros(3))[ROWS] >= 20
+        levels = {
+            kind: (rivals[kind][MEAN] if concurrent else window.level(kind)[0], own[kind][MEAN]) for kind in SCORE_KINDS
+        }
+        gap, z_score = np.nan, 0.0
+        if concurrent and all(each.get("regret", np.zeros(3))[ROWS] > 1 for each in (own, rivals)):
+            gap = own["regret"][MEAN] - rivals["regret"][MEAN]
+            z_score = gap / np.sqrt(
+                sum(each["regret"][VARIANCE] / each["regret"][ROWS] for each in (own, rivals)) + 1e-300
+            )
+        elif own.get("regret", np.zeros(3))[ROWS] > 1:
+            probe = case.probe(Statistic("regret", version=name))
+            gap, z_score = probe.gap, probe.z_score
+        if found := _judged(case, levels, float(gap), float(z_score), name):
+            yield found
+
+
+def _pooled(timeline: Timeline, days: Sequence[date], names: Sequence[str]) -> dict[str, np.ndarray]:
+    versions = [each for day in days for name in names if (each := timeline.profiles[day].versions.get(name))]
+    pooled = {}
+    for kind in versions[0].figures if versions else ():
+        figures = np.array([version.figures[kind] for version in versions])
+        rows = figures[:, ROWS].sum()
+        pooled[kind] = np.array([*(figures[:, ROWS] @ figures[:, :ROWS] / max(rows, 1)), rows])
+    return pooled
+
+
+def _judged(
+    case: Investigation, levels: Levels, regret: float, z_score: float, version: str | None
+) -> Explanation | None:
+    """Labels have the last word: scores that changed, and do no worse, are a good release."""
+    bars, window = case.bars, case.window
+    fault, (loss, _) = score_fault(levels, bars), window.level("loss")
+    material = regret >= bars.least_rise * loss
+    is_worse = material and z_score >= bars.clear
+    if version is None and not fault:
+        is_worse &= case.loss_z_score >= bars.clear / 2
+    if not (is_worse or (fault and (material or np.isnan(regret) or not case.is_labelled))):
+        return None
+    probe = case.probe(Statistic(fault[1] if fault else "regret", version=version))
+    if fault and not is_worse and abs(probe.z_score) < bars.clear:
+        return None
+    evidence = wording.changed_scores(version, fault and fault[0], levels, regret / loss if is_worse else None)
+    monitor = window.timeline.reference.monitor
+    columns = [monitor.model_version] if version is not None else monitor.prediction_columns[:1]
+    suspects = tuple(Suspect(column, evidence, 1.0) for column in columns if column)
+    return Explanation(
+        Finding("model", "model", "now", wording.sentence(evidence), suspects, from_labels=not fault), probe
+    )

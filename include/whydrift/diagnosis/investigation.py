@@ -1,0 +1,98 @@
+"""The rows of a window that raised an alarm, measured against those of the sound days before it."""
+
+from dataclasses import dataclass
+
+from whydrift.analyses.analysis import Day
+from whydrift.analyses.errors.labels import comparable_cases
+from whydrift.analyses.errors.loss import Errors, LossBaseline, LossChange, loss_change
+from whydrift.analyses.inputs import INPUT_COMPONENTS, InputDrift, measure_inputs
+from whydrift.analyses.profile import INPUT_KINDS, ROWS
+from whydrift.base.caching import cached_property
+from whydrift.base.findings import Finding, Row
+from whydrift.diagnosis.alarms import OUTCOME_KINDS, Window
+from whydrift.diagnosis.probes import Probe, SegmentMean, Statistic
+from whydrift.diagnosis.thresholds import Thresholds
+from whydrift.diagnosis.timeline import Days
+from whydrift.reference.expectation import Expectation
+from whydrift.reference.fitted import Reference
+from whydrift.scan import Scan
+from whydrift.tasks import Supervised
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What every explanation gives."""
+
+    finding: Finding
+    probe: Probe  # its evidence, and how it is followed
+    gain: float = 0.0  # the squared error that it explains, for each row
+    segments: tuple[Row, ...] = ()
+
+
+@dataclass
+class Investigation:
+    window: Window
+
+    @property
+    def bars(self) -> Thresholds:
+        return self.window.timeline.thresholds
+
+    @cached_property
+    def before(self) -> Reference:
+        return self.window.timeline.as_reference(self.window.before)
+
+    @cached_property
+    def scan(self) -> Scan:
+        return self.window.timeline.draw(Days(monitored=self.window.days)).scan(self.before.plan)
+
+    @cached_property
+    def inputs(self) -> InputDrift:
+        moved = self.window.alarmed(*INPUT_KINDS)
+        return measure_inputs(
+            self.before.provide(INPUT_COMPONENTS), Day(self.window.days[-1], self.scan), self.scan, moved
+        )
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the labels would show harm, if there were any."""
+        window = self.window
+        rows = window.timeline.figures(Days(monitored=window.days))[:, ROWS, window.positions(["excess"])]
+        return bool(rows.sum() >= 20)
+
+    @property
+    def is_harmed(self) -> bool:
+        return bool(self.window.alarmed(*OUTCOME_KINDS))
+
+    @property
+    def loss_z_score(self) -> float:
+        return self.window.z_score("loss", "excess", "sharpness")
+
+    @cached_property
+    def errors(self) -> Errors | None:
+        """None where either side has too few labels."""
+        before = self.before
+        task = before.task_as(Supervised)
+        if not (self.scan.labelled_count and before.provide([Expectation])[Expectation].held_out):
+            return None
+        if len(cases := comparable_cases(before, task, self.scan).cases) < 10:
+            return None
+        return Errors(
+            task, cases, before[Expectation].of(before, cases.table), before.provide([LossBaseline])[LossBaseline].cap
+        )
+
+    @cached_property
+    def change(self) -> LossChange:
+        assert self.errors
+        return loss_change(self.before, self.errors, self.inputs, [day.weekday() for day in self.window.days])
+
+    def probe(self, measure: int | Statistic | SegmentMean) -> Probe:
+        """A number is the position of one of the profile's statistics."""
+        window = self.window
+        if isinstance(measure, int):
+            measure = Statistic(*window.timeline.profiler.statistics[measure])
+        return Probe.fit(window.timeline, measure, window.before, window.days)
+
+    def loss_probe(self) -> Probe:
+        """Whichever statistic of the whole day's loss shows the change best."""
+        positions = self.window.positions(["excess", "sharpness", "loss"])
+        return self.probe(int(positions[self.window.z_scores[positions].argmax()]))

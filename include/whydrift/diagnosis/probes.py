@@ -1,0 +1,92 @@
+"""The one statistic by which a problem is followed from day to day, against the level from before it began."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from whydrift.analyses.changepoints import DailyBaseline
+from whydrift.analyses.errors.conditions import Condition, matching
+from whydrift.analyses.profile import MEAN, ROWS, VARIANCE, Groups, Kind, capped_residuals, excess_loss
+from whydrift.diagnosis.timeline import Days, Timeline, baseline_of
+from whydrift.reference.design import Cases
+from whydrift.tasks import Supervised
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """One of a profile's. With a `version`, of that model version's rows."""
+
+    kind: Kind
+    column: str = ""
+    position: int = 0
+    version: str | None = None
+
+    def figures(self, timeline: Timeline, days: Days) -> np.ndarray:
+        """Days × figures. A version that no longer serves leaves the day's own."""
+        statistics, key = timeline.profiler.statistics, (self.kind, self.column, self.position)
+        if key not in statistics:
+            return np.zeros((len(days), 3))
+        figures = timeline.figures(days)[:, :, statistics.index(key)]
+        for row, day in zip(figures[len(days.own) :], days.monitored, strict=True):
+            if self.version is not None and (version := timeline.profiles[day].versions.get(self.version)):
+                row[:] = version.figures.get(self.kind, (0, 0, 0))
+        return figures
+
+
+@dataclass(frozen=True)
+class SegmentMean:
+    """The mean residual along a direction, or with none the mean excess loss, of the rows that meet the conditions."""
+
+    conditions: tuple[Condition, ...]
+    direction: tuple[float, ...] | None
+    contrast: bool  # less that of the other rows, which takes out the day's level
+
+    def figures(self, timeline: Timeline, days: Days) -> np.ndarray:
+        task, cap, figures = timeline.reference.task_as(Supervised), timeline.profiler.cap, np.zeros((len(days), 3))
+        for row, draw in zip(figures, timeline.draws(days), strict=True):
+            if not all(each.column in draw.labelled_rows.column_names for each in self.conditions):
+                continue
+            cases = Cases.of(task, draw.labelled_rows)
+            values = (
+                capped_residuals(task, cases, cap) @ self.direction if self.direction else excess_loss(task, cases, cap)
+            )
+            outside, inside = Groups.of(cases.table).means(values, matching(self.conditions, cases.table), 2)[0].T
+            row[:] = inside
+            if self.contrast and inside[ROWS]:
+                rows = 1 / (1 / inside[ROWS] + 1 / outside[ROWS]) if outside[ROWS] else 0
+                variance = rows * (inside[VARIANCE] / inside[ROWS] + outside[VARIANCE] / max(outside[ROWS], 1))
+                row[:] = inside[MEAN] - outside[MEAN], variance, rows
+        return figures
+
+
+@dataclass(frozen=True)
+class Probe:
+    measure: Statistic | SegmentMean
+    baseline: tuple[tuple[float, ...], ...]  # the fields of a `DailyBaseline`
+    gap: float  # of a day that has the problem
+    z_score: float  # of the days on which it was found
+    profiler: str
+
+    @classmethod
+    def fit(cls, timeline: Timeline, measure: Statistic | SegmentMean, before: Days, days: tuple[date, ...]) -> "Probe":
+        during = Days(monitored=days)
+        baseline = baseline_of(measure.figures(timeline, before)[..., None], timeline.weekdays(before), before.changed)
+        gap, variance = baseline.gaps(measure.figures(timeline, during)[..., None], timeline.weekdays(during))
+        fields = tuple(tuple(each.ravel().tolist()) for each in vars(baseline).values())
+        return cls(measure, fields, float(gap[0]), float(baseline.z_scores(gap, variance)[0]), timeline.profiler.digest)
+
+    def read(self, timeline: Timeline, day: date) -> tuple[float, float] | None:
+        """The day's gap as a part of the problem's, and its standard error. None where the day does not show it."""
+        centres, *others = map(np.array, self.baseline)
+        today = Days(monitored=(day,))
+        figures = self.measure.figures(timeline, today)[..., None]
+        if not figures[0, ROWS, 0]:
+            return None
+        if not self.gap:
+            return 0.0, 0.0
+        baseline = DailyBaseline(centres[:, None], *others)
+        # A place that is new has no level of its own, and is held to that of a sound model.
+        baseline = replace(baseline, centre_variance=np.nan_to_num(baseline.centre_variance, posinf=0))
+        (gap,), (variance,) = baseline.gaps(figures, timeline.weekdays(today))
+        return float(gap / self.gap), float(variance**0.5 / abs(self.gap))
