@@ -10,6 +10,7 @@ from whydrift.base.findings import Finding, Movement, Suspect
 from whydrift.monitor import make_monitor
 from whydrift.verdict import Evidence
 from whydrift.verdict.judging import judge
+from whydrift.verdict.state import State
 from whydrift.verdict.telling import incidents_of
 
 FIRST = date(2024, 2, 1)

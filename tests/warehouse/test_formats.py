@@ -21,7 +21,7 @@ def test_a_warehouse_of_each_format_is_opened_and_continued(revision, tmp_path):
     ((version,),) = query("SELECT version FROM reference_versions")
 
     following = whydrift.run(tmp_path / "churn.yaml", "2024-01-21")
-    assert (following.action, following.reference_version, following.incident_day) == ("ok", version, BROKEN_DAY)
+    assert (following.action, following.reference_version, following.incident_day) == ("watch", version, BROKEN_DAY)
     assert [(str(row["day"]), row["action"], row["summary"]) for row in contents()["verdicts"][:-1]] == verdicts
 
     assert whydrift.run(tmp_path / "churn.yaml", BROKEN_DAY).action == "fix_data"

@@ -43,6 +43,7 @@ def retrained_losses(reference: Reference, train: pa.Table, test: Cases) -> np.n
         return np.hstack([design(plan, cases.table, names), cases.scores])
 
     start, rounds = task.margins(learnt.scores), max(min(ROUNDS, MOST_TREES // learnt.scores.shape[1]), 1)
+    start = start if "classes" in task.abilities else start.mean(axis=1)  # quantiles all move together
     categorical = categorical_positions(plan, names)
     settings: dict[str, Any] = task.objective | _GROWTH
     trees = Trees.fit(inputs(learnt), learnt.labels, categorical, rounds, start=start.squeeze(), **settings)

@@ -16,7 +16,7 @@ def fold(monitor: Monitor, results: Results) -> Results:
     for feature in monitor.encoded_features if "feature_drift" in tables else ():
         tables |= _one_drift(monitor, feature, tables["feature_drift"], tables.get("feature_bins", []))
     if "suspect_segments" in tables:
-        tables["suspect_segments"] = [_marked(monitor, row) for row in tables["suspect_segments"]]
+        tables["suspect_segments"] = [marked(monitor, row) for row in tables["suspect_segments"]]
     movements = [each for each in results.movements if monitor.feature_of(each.feature) == each.feature]
     return replace(results, tables=tables, findings=_findings(monitor, results.findings), movements=movements)
 
@@ -48,7 +48,7 @@ def _one_drift(monitor: Monitor, feature: str, drift: list[Row], bins: list[Row]
     return {"feature_drift": others(drift) + [folded] * bool(own), "feature_bins": others(bins) + kept}
 
 
-def _marked(monitor: Monitor, segment: Row) -> Row:
+def marked(monitor: Monitor, segment: Row) -> Row:
     """A condition on a topic, a cluster or an aspect cannot be tested on the user's own rows."""
     conditions = [
         each | {"derived_from": feature} if (feature := monitor.feature_of(each["column"])) in encoded else each

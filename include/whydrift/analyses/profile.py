@@ -212,14 +212,17 @@ class Profiler:
         some, days = rows.take(has_score), days.where(has_score)
         scores, margins, axis = task.scores(some), expected(some), surrogate.axes[0]
         axis = axis * np.sign(axis[np.abs(axis).argmax()])
-        given, usual = scores @ axis / spread, task.from_margins(margins) @ axis / spread
+        # In units of each row's error, so that a season which doubles every score doubles no gap.
+        unit = spread * task.error_scale(scores) / np.mean(task.error_scale(task.from_margins(self.centre[None])))
+        usual = task.from_margins(margins)
+        offsets, given, usual = ((scores - usual) / unit) @ axis, scores @ axis / spread, usual @ axis / spread
         reach = days.means(np.abs(days.centred(usual)))[days.of_row, MEAN, 0].clip(0.05)
         yield (
             "score_dispersion",
             "",
             days.means(1 + (np.abs(days.centred(given)) - np.abs(days.centred(usual))) / reach),
         )
-        yield "score_offset", "", days.means(given - usual)
+        yield "score_offset", "", days.means(offsets)
         first, second = (_standardised(days, each @ axis) for each in (task.margins(scores), margins))
         # The mean of this is their correlation, and its variance is that of a correlation: small where they agree.
         agreement = first * second - days.means(first * second)[days.of_row, MEAN, 0] * days.centred(first**2)

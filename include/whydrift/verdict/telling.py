@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from datetime import date
 
 from whydrift.analyses.errors.conditions import Condition, matching
+from whydrift.analyses.folding import marked
 from whydrift.base.days import DayRange
 from whydrift.base.findings import Action, Cause, Row
 from whydrift.base.phrases import listed
@@ -75,7 +76,7 @@ def tell(
         "verdicts": [{name: value for name, value in asdict(verdict).items() if name not in ("model", "day")}],
         "findings": [_finding_row(monitor, rank, day, each) for rank, each in enumerate(shown, 1)],
         "suspects": _suspect_rows(monitor, shown),
-        "suspect_segments": _segment_rows(day, shown, timeline),
+        "suspect_segments": [marked(monitor, row) for row in _segment_rows(day, shown, timeline)],
     }
     return verdict, [each.problem for each in acted if each.problem.finding.urgency != "never"], tables
 

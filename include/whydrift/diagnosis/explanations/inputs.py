@@ -44,20 +44,20 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
     shares = case.before[PermutationImportance].shares
     harmful.sort(key=lambda change: -(change.displacement or 0) * (shares.get(change.feature, 0) + 0.02) ** 0.5)
     marked = [c for c in changes if c not in harmful and is_broken(case.before, c, case.is_labelled, case.bars)]
-    told: set[str] = set()
+    told, feature_of = set[str](), case.before.monitor.feature_of
     for change in harmful + marked:
-        if change.feature in told:
+        if feature_of(change.feature) in told:
             continue
         rivals = [each for each in inputs.changes if each.feature in change.rivals]
         if rivals and errors and inputs.impacts:
             loss = lost_signal(inputs.impacts, errors, [change.feature, *change.rivals])
             change, *rivals = sorted([change, *rivals], key=lambda each: bool(loss and each.feature != loss.feature))
-        told |= {each.feature for each in (change, *rivals)}
+        told |= {feature_of(each.feature) for each in (change, *rivals)}
         share, losses = None, None
         if errors and change.feature in {each.feature for each in harmful}:
             share, losses = min((change.displacement or 0) / case.change.squared_rise, 1), case.change.losses
         summary = wording.broken_input(case.before, change, losses)
-        suspects = tuple(Suspect(each.feature, each.evidence, share) for each in (change, *rivals))
+        suspects = tuple(Suspect(feature_of(each.feature), each.evidence, share) for each in (change, *rivals))
         probe = case.probe(alarmed.get(change.feature, next(iter(alarmed.values()))))
         yield Explanation(
             Finding(change.kind_of_fault, "data", "now", summary, suspects), probe, change.displacement or 0
