@@ -1,44 +1,25 @@
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.stats import norm
 from sklearn.metrics import mean_absolute_error, mean_absolute_percentage_error, mean_pinball_loss
 
 import whydrift
+from benchmarks.accuracy.other_models import FORECAST, QUANTILES
 from whydrift.api.frames import frame_monitor
 from whydrift.errors import WhydriftError
 from whydrift.pipeline.comparison import reference_of_frame
 
-FEATURES = ["last_week", "promotion"]
-POINT = {"task": "regression", "prediction": "p50", "target": "actual", "features": FEATURES}
-QUANTILES = POINT | {"prediction": {0.1: "p10", 0.5: "p50", 0.9: "p90"}}
-
-
-def demand(days, shops=300, season=lambda day: 1, spread=0.2, seed=0):
-    random = np.random.default_rng(seed)
-    log = pd.DataFrame({"day": np.arange(days).repeat(shops), "shop": np.tile(np.arange(shops), days)})
-    log["last_week"] = (
-        random.lognormal(3, 0.6, shops)[log["shop"]] * season(log["day"]) * random.lognormal(0, 0.1, len(log))
-    )
-    log["promotion"] = random.choice(["yes", "no"], len(log), p=[0.3, 0.7])
-    log["luck"] = random.lognormal(0, spread, len(log))
-    return forecast(log).assign(actual=lambda log: log["p50"] * log["luck"])
-
-
-def forecast(log, spread=0.2):
-    median = log["last_week"] * np.where(log["promotion"] == "yes", 1.6, 1)
-    return log.assign(**{f"p{level}": median * np.exp(norm.ppf(level / 100) * spread) for level in (10, 50, 90)})
+POINT = FORECAST.keys
 
 
 def measured(log, **keys):
-    return whydrift.compare(log[:40].assign(actual=np.nan), log, **keys).performance
+    return whydrift.compare(log[:40].assign(label=np.nan), log, **keys).performance
 
 
 @pytest.mark.parametrize("weight", [None, "w"])
 def test_metrics_are_scikit_learns(weight):
-    log = demand(2).assign(w=lambda log: 1 + log["shop"] % 4, ahead=lambda log: log["day"])
-    log["actual"] = (log["actual"] / 15).round() * 15  # some are 0
-    weights, actual = log["w"] if weight else np.ones(len(log)), log["actual"]
+    log = FORECAST.log(2).assign(w=lambda log: 1 + log["unit"] % 4, ahead=lambda log: log["day"])
+    log["label"] = (log["label"] / 15).round() * 15  # some are 0
+    weights, actual = log["w"] if weight else np.ones(len(log)), log["label"]
     relative = {
         "wape": mean_absolute_error(actual, log["p50"], sample_weight=weights) / np.average(actual, weights=weights),
         "mape": mean_absolute_percentage_error(
@@ -48,7 +29,7 @@ def test_metrics_are_scikit_learns(weight):
     assert dict(measured(log, **POINT, weight=weight)["value"]["all"][list(relative)]) == pytest.approx(relative)
     losses = [
         mean_pinball_loss(actual, log[name], alpha=level, sample_weight=weights)
-        for level, name in QUANTILES["prediction"].items()
+        for level, name in QUANTILES.keys["prediction"].items()
     ]
     expected = relative | {
         "pinball_loss": np.mean(losses),
@@ -56,7 +37,7 @@ def test_metrics_are_scikit_learns(weight):
         "coverage@0.9": np.average(actual <= log["p90"], weights=weights),
         "interval_width": np.average(log["p90"] - log["p10"], weights=weights),
     }
-    found = measured(log, **QUANTILES, weight=weight, series="shop", horizon="ahead")["value"]
+    found = measured(log, **QUANTILES.keys, weight=weight, series="unit", horizon="ahead")["value"]
     assert dict(found["all"][list(expected)]) == pytest.approx(expected)
     assert set(found.index.get_level_values("segment")) == {"all", "ahead=0", "ahead=1"}
 
@@ -70,8 +51,8 @@ def test_metrics_are_scikit_learns(weight):
     ],
 )
 def test_the_reference_shows_how_errors_grow(noise, offset):
-    log = demand(30)
-    log["actual"] = noise(np.random.default_rng(0), log["p50"])
+    log = FORECAST.log(18)
+    log["label"] = noise(np.random.default_rng(0), log["p50"])
     task = reference_of_frame(frame_monitor(**POINT), log).task
     assert task.offset == (None if offset is None else pytest.approx(offset, abs=1, rel=0.2))
     assert task.loss_name == ("mse" if offset is None else "scaled_mse")
@@ -79,4 +60,4 @@ def test_the_reference_shows_how_errors_grow(noise, offset):
 
 def test_a_level_that_is_no_quantile_is_refused():
     with pytest.raises(WhydriftError, match="a column for each quantile"):
-        measured(demand(1), **POINT | {"prediction": {10: "p10", 90: "p90"}})
+        measured(FORECAST.log(1), **POINT | {"prediction": {10: "p10", 90: "p90"}})

@@ -55,7 +55,8 @@ class _Log:
             return {}
         if not query:
             raise WhydriftError(
-                "No column is named like a query. Name the one that the items of a list share query_id."
+                "`query`: this is required, and no column is named like one, such as query_id or search_id. "
+                "Rename the column that the items of one list share, or set the key."
             )
         keys = {"task": "ranking", "query": getattr(query, "name", query)}
         if self.search:

@@ -1,0 +1,188 @@
+"""Planted faults and harmless changes for a ranker, a forecast, its quantiles, and a classifier that logs its class.
+
+Each kind of model has the inputs `first`, `second` and `group`. A change begins on the day after the reference.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from scipy.stats import norm
+
+from benchmarks.accuracy.monitoring import backfill, table
+from whydrift.base.findings import PAGES
+
+CLASSES = np.array(["billing", "delivery", "returns"])
+
+
+def inputs(random, days, a_day, rows_each=1):
+    """Rows come in units, such as searches, that share a `unit` and a `group`."""
+    units = pd.DataFrame({"day": np.arange(days).repeat(a_day), "group": random.choice(list("abcd"), days * a_day)})
+    log = units.assign(unit=units.index).loc[units.index.repeat(rows_each)].reset_index(drop=True)
+    log[["first", "second", "noise"]] = random.normal(size=(len(log), 3))
+    return log
+
+
+@dataclass(frozen=True)
+class Change:
+    cause: str | None  # None for a harmless one
+    culprit: str | None = None
+    world: Callable = lambda log: log  # changes the inputs, and the outcomes follow
+    outcomes: Callable = lambda log: log  # changes the inputs as the outcomes see them
+    logged: Callable = lambda log: log  # changes the inputs as the model sees them
+    served: Callable = lambda log: log  # changes what the model gave
+
+
+@dataclass(frozen=True)
+class Kind:
+    keys: dict
+    draw: Callable
+    outcomes: Callable
+    serve: Callable
+    own_changes: dict = field(default_factory=dict)
+
+    @property
+    def changes(self):
+        prediction = self.keys["prediction"]
+        outputs = [*prediction.values()] if isinstance(prediction, dict) else [prediction]
+        outputs += [self.keys[key] for key in ("position",) if key in self.keys]
+        return {
+            "nothing": Change(None),
+            "other groups": Change(
+                None,
+                world=lambda log: log.assign(
+                    group=log["group"].replace("a", "b").where(log["unit"] % 3 == 0, log["group"])
+                ),
+            ),
+            "null input": Change("data", "second", logged=lambda log: log.assign(second=np.nan)),
+            "other unit": Change("data", "second", logged=lambda log: log.assign(second=10 * log["second"])),
+            "changed group": Change(
+                "concept",
+                "group",
+                outcomes=lambda log: log.assign(second=log["second"].mask(log["group"] == "a", -log["second"])),
+            ),
+            "wrong rows": Change(
+                "model", served=lambda log: log.assign(**{name: np.roll(log[name], 12) for name in outputs})
+            ),
+        } | self.own_changes
+
+    def log(self, days, seed=0, change=Change(None), since=0):  # noqa: B008
+        log = self.draw(np.random.default_rng(seed), days)
+        before, after = log[log["day"] < since], change.world(log[log["day"] >= since].assign(since=since))
+        labels = self.outcomes(change.outcomes(after))
+        after = change.served(self.serve(change.logged(after))).assign(label=labels).drop(columns="since")
+        return pd.concat([self.serve(before).assign(label=self.outcomes(before)), after] if since else [after])
+
+
+def _rank(log):
+    log = log.assign(score=1.5 * log["first"] + log["second"].fillna(0))
+    return log.assign(position=log.groupby("unit")["score"].rank(ascending=False))
+
+
+def _median(log):
+    return log["first"] * np.exp(0.3 * log["second"].fillna(0).clip(-6, 6))
+
+
+def _quantiles(log, spread=0.2):
+    return log.assign(**{f"p{level}": _median(log) * np.exp(norm.ppf(level / 100) * spread) for level in (10, 50, 90)})
+
+
+def _shops(random, days):
+    log = inputs(random, days, 500)
+    return log.assign(first=np.exp(3 + 0.6 * log["first"]))  # last week's sales
+
+
+def _season(growth):
+    return Change(None, world=lambda log: log.assign(first=log["first"] * growth ** (1 + log["day"] - log["since"])))
+
+
+def _margins(log):
+    return 3 * np.column_stack([log["first"], log["second"].fillna(0), -log["second"].fillna(0)])
+
+
+def _classify(log):
+    return log.assign(
+        guess=CLASSES[_margins(log).argmax(axis=1)], confidence=softmax(_margins(log), axis=1).max(axis=1)
+    )
+
+
+def _classes(log):
+    return CLASSES[(softmax(_margins(log), axis=1).cumsum(axis=1) < norm.cdf(log[["noise"]])).sum(axis=1)]
+
+
+COMMON = {"target": "label", "features": ["first", "second", "group"]}
+SEASONS = {"busy season": _season(1.1), "quiet season": _season(0.93)}
+RANKER = Kind(
+    COMMON | {"task": "ranking", "query": "unit", "prediction": "score", "position": "position"},
+    lambda random, days: inputs(random, days, 100, rows_each=12),
+    lambda log: np.digitize(1.5 * log["first"] + log["second"] + log["noise"], [2, 3]),
+    _rank,
+    {
+        "other scale": Change(None, served=lambda log: log.assign(score=3 * log["score"] + 100)),
+        "backwards": Change("model", served=lambda log: log.assign(position=13 - log["position"])),
+    },
+)
+FORECAST = Kind(
+    COMMON | {"task": "regression", "prediction": "p50"},
+    _shops,
+    lambda log: _median(log) * np.exp(0.2 * log["noise"]),
+    _quantiles,
+    SEASONS,
+)
+QUANTILES = Kind(
+    FORECAST.keys | {"prediction": {0.1: "p10", 0.5: "p50", 0.9: "p90"}},
+    _shops,
+    FORECAST.outcomes,
+    _quantiles,
+    SEASONS | {"narrow": Change("model", served=lambda log: _quantiles(log, 0.05))},
+)
+CLASSIFIER = Kind(
+    COMMON | {"task": "multiclass", "prediction": "guess"},
+    lambda random, days: inputs(random, days, 600),
+    _classes,
+    _classify,
+    {
+        "swapped": Change(
+            "model", served=lambda log: log.replace({"guess": {"delivery": "returns", "returns": "delivery"}})
+        )
+    },
+)
+KINDS = {"ranker": RANKER, "forecast": FORECAST, "quantiles": QUANTILES, "classifier": CLASSIFIER}
+
+
+def judge(folder, kind, change, seed, reference_days=28, days=7):
+    """What was said on the first day that paged, or else on the last."""
+    log = kind.log(reference_days + days, seed, change, since=reference_days)
+    verdicts = backfill(folder, log, reference_days, **kind.keys)
+    first = next((at for at, verdict in enumerate(verdicts) if verdict.action in PAGES), None)
+    verdict = verdicts[-1 if first is None else first]
+    found = {
+        "said": f"{verdict.action} on day {first}: {verdict.summary}",
+        "action": (first is None) == (change.cause is None),
+    }
+    found["false page"] = first is not None and change.cause is None
+    found["retrain on bad data"] = change.cause in ("data", "model") and any(
+        each.action == "retrain" for each in verdicts
+    )
+    if change.cause:
+        found["cause"] = verdict.cause == change.cause
+    if change.culprit:
+        found["culprit"] = first is not None and [
+            *table(folder, "suspects", reference_days + first)["feature"][:1]
+        ] == [change.culprit]
+    return found
+
+
+def run(folder, seed, only=()):
+    for name, kind in KINDS.items():
+        for fault, change in kind.changes.items():
+            if not only or {name, fault} & set(only):
+                found = judge(folder / f"{seed} {name} {fault}", kind, change, seed)
+                yield found | {
+                    "seed": seed,
+                    "world": name,
+                    "fault": f"{name}: {fault}",
+                    "planted": change.culprit or "",
+                }
