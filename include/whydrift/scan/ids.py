@@ -60,7 +60,7 @@ class IdSample:
     @property
     def distinct(self) -> int:
         """The rows, with the copies that one version logged counted once."""
-        if len(np.unique(self.keys)) < SIZE:
+        if len(_distinct(self.keys)) < SIZE:
             return len(self.keys)
         return round(len(self.keys) * 2.0**64 / float(self.keys[-1]))
 
@@ -81,8 +81,14 @@ class IdSample:
 
 def lowest(keys: np.ndarray, count: int) -> np.ndarray:
     """The lowest distinct keys, in order. Keys are uniform, so only a few usually need sorting."""
-    found = np.unique(keys[keys <= np.uint64(min(2**64 * 2 * count // max(len(keys), 1), 2**64 - 1))])
-    return (np.unique(keys) if len(found) < count < len(keys) / 2 else found)[:count]
+    found = _distinct(keys[keys <= np.uint64(min(2**64 * 2 * count // max(len(keys), 1), 2**64 - 1))])
+    return (_distinct(keys) if len(found) < count < len(keys) / 2 else found)[:count]
+
+
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    """In order. `np.unique` hashes integers, which takes ten times as long."""
+    ordered = np.sort(keys)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def _limit(keys: np.ndarray) -> np.uint64:
