@@ -5,7 +5,7 @@ import re
 from whydrift.base.phrases import quoted
 
 FEWEST_HOLDERS = 10  # a value is named only when this many rows hold it; with fewer it may point to a person
-_LONGEST_SHAPE = 32
+_LONGEST_SHAPE, _LONGEST_VALUE = 32, 80
 
 
 def shape(value: str) -> str:
@@ -16,6 +16,10 @@ def shape(value: str) -> str:
     masked = re.sub(r"[^\d\s!-/:-@\[-`{-~$€£¥…]+", "a", value)
     masked = re.sub(r"\s+", " ", re.sub(r"\d", "9", masked))
     return masked if len(masked) <= _LONGEST_SHAPE else f"{masked[: _LONGEST_SHAPE - 1]}…"
+
+
+def shown(value: str, holders: int) -> str:
+    return value[:_LONGEST_VALUE] if holders >= FEWEST_HOLDERS else shape(value)
 
 
 def such_as(example: str | None) -> str:

@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
+from whydrift.base.privacy import shown
 from whydrift.base.stored import Array
 
 DAY = "__day__"  # date32: the row's day in the monitor's time zone; null in a source with no times
@@ -57,6 +58,8 @@ class Problem:
     count: int
     example: str | None = None
     out_of: int | None = None  # the rows that were looked at, where those are not the day's rows
+    # The least of the labels that were not understood, and how many rows hold it. It makes the example.
+    label: tuple[str, int] | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,10 @@ def merge_problems(problems: Iterable[Problem]) -> tuple[Problem, ...]:
                 example=min((p.example for p in (known, problem) if p.example is not None), default=None),
                 out_of=(known.out_of or 0) + (problem.out_of or 0) or None,
             )
+            if labels := [each.label for each in (known, problem) if each.label]:
+                least = min(labels)[0]
+                holders = sum(count for label, count in labels if label == least)
+                problem = replace(problem, label=(least, holders), example=shown(least, holders))
         merged[problem.column, problem.kind] = problem
     return tuple(merged[key] for key in sorted(merged))
 

@@ -10,7 +10,7 @@ from whydrift.base.days import ONE_DAY, DayRange
 from whydrift.base.rows import DAY, Problem, whole
 from whydrift.errors import WhydriftError
 from whydrift.sources.batches import Batch
-from whydrift.sources.examples import example as example
+from whydrift.sources.examples import example
 from whydrift.sources.times import WALL_CLOCK, AmbiguousDate, Clock
 from whydrift.sources.values import mask
 

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from whydrift.base.rows import DAY, ID, NUMERIC, STAMP, Column, Problem, Rows, mix, whole
 from whydrift.sources.batches import Batch, ReadRequest, Window, pick
-from whydrift.sources.dating import TIME, Calendar, example
+from whydrift.sources.dating import TIME, Calendar
 from whydrift.sources.encoders import encode
+from whydrift.sources.examples import example, unknown_labels
 from whydrift.sources.identity import NO_ID, id_keys, read_identifiers
 from whydrift.sources.labels import LabelIndex
 from whydrift.sources.maturity import Maturity
@@ -54,12 +55,20 @@ class Decoder:
         decoded = {}
         for day, span in spans.items():
             problems = [Problem(name, "missing", span.stop - span.start) for name in missing]
-            problems += _unreadable(faults, span)
+            problems += self._unreadable(faults, span)
             decoded[day] = Rows(table[span], tuple(problems))
         if raw.problems:
             rest = decoded.get(None, Rows(table[:0]))
             decoded[None] = Rows(rest.table, rest.problems + raw.problems)
         return decoded
+
+    def _unreadable(self, faults: "Faults", span: slice) -> Iterator[Problem]:
+        for name, (rows, values) in faults.items():
+            if count := int(rows[span].sum()):
+                held = values[span].filter(rows[span])
+                # A joined label that is a number may be in conflict too.
+                is_label = name == self.target and (self.labels or self.columns[name].kind != "numeric")
+                yield unknown_labels(name, held) if is_label else Problem(name, "unreadable", count, example(held))
 
     def _by_day(self, table: pa.Table) -> tuple[pa.Table, dict[date | None, slice]]:
         if not len(table):
@@ -113,9 +122,3 @@ class Decoder:
 
 
 Faults = dict[str, tuple[np.ndarray, pa.Array]]  # by column: which rows are unreadable, and what the rows held
-
-
-def _unreadable(faults: Faults, span: slice) -> Iterator[Problem]:
-    for name, (rows, values) in faults.items():
-        if count := int(rows[span].sum()):
-            yield Problem(name, "unreadable", count, example(values[span].filter(rows[span])))
