@@ -31,7 +31,7 @@ def reference_cases(reference: Reference) -> Cases:
 @dataclass(frozen=True)
 class Expected:
     outcomes: Array  # in the shape of scores
-    losses: Array  # for a number, the squared error in its own units
+    losses: Array
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,11 @@ class Expectation:
 
     @classmethod
     def _of_numbers(cls, reference: Reference, cases: Cases) -> "Expectation":
-        scores, errors = cases.scores, cases.outcomes - cases.scores
+        """Errors are about the mean of the scores, and in the task's `error_scale`, which holds at any level."""
+        task, given = reference.task_as(Supervised), cases.scores
+        scores = given.mean(axis=1, keepdims=True)
+        errors = (cases.outcomes[:, :1] - scores) / task.error_scale(given)
+        cases = replace(cases, scores=scores, outcomes=scores + errors)
         bias = np.zeros_like(errors)
         for _ in range(2):  # a large bias hides the noise until it has been taken out once
             unit = Scale.fit(scores, errors - bias)
@@ -134,7 +138,7 @@ class Expectation:
         correction, shift = Correction.fit(reference, cases, np.zeros_like(rest), rest[:, 0], rest, normal())
         outcomes = scores + bias + deviations * shift
         noise, variances = Noise.fit(reference, cases, outcomes)
-        return cls(curve, correction, unit, noise, Expected(outcomes, (outcomes - scores)[:, 0] ** 2 + variances))
+        return cls(curve, correction, unit, noise, _about(task, given, outcomes - scores, variances))
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -147,10 +151,17 @@ class Expectation:
         assert self.curve
         scores = task.scores(rows)
         margins, shift = task.margins(scores), self.correction.of(reference, rows)
-        outcomes = task.from_margins(margins + self.curve(margins) + shift * (self.unit(scores) if self.unit else 1))
-        if self.noise:
-            return Expected(outcomes, (outcomes - scores)[:, 0] ** 2 + self.noise.of(reference, rows, scores))
+        if self.noise and self.unit:
+            centres = scores.mean(axis=1, keepdims=True)
+            errors = self.curve(centres) + shift * self.unit(centres)
+            return _about(task, scores, errors, self.noise.of(reference, rows, centres))
+        outcomes = task.from_margins(margins + self.curve(margins) + shift)
         return Expected(outcomes, task.losses(scores, outcomes))
+
+
+def _about(task: Supervised, scores: np.ndarray, errors: np.ndarray, variances: np.ndarray) -> Expected:
+    outcomes = task.outcomes((scores.mean(axis=1, keepdims=True) + errors * task.error_scale(scores))[:, 0])
+    return Expected(outcomes, task.expected_losses(scores, outcomes, variances))
 
 
 def _tamed(errors: np.ndarray) -> np.ndarray:

@@ -172,6 +172,10 @@ class Supervised(Task):
     def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         """Each row's loss."""
 
+    def expected_losses(self, scores: np.ndarray, outcomes: np.ndarray, variances: np.ndarray) -> np.ndarray:
+        """For numbers that scatter about these outcomes. The variances are those of the `residuals`."""
+        return self.losses(scores, outcomes) + variances
+
     def error_scale(self, scores: np.ndarray) -> np.ndarray | float:
         """For each row, the unit in which a gap between scores or outcomes is as large on any day."""
         return 1.0

@@ -1,6 +1,7 @@
 """Forecasts that give one or more quantiles of a number."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from whydrift.base.caching import cached_property
 from whydrift.monitor import Monitor
@@ -53,6 +54,12 @@ class Quantiles(Numeric):
 
     def losses(self, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         return self._pinball(self.residuals(scores, outcomes))
+
+    def expected_losses(self, scores: np.ndarray, outcomes: np.ndarray, variances: np.ndarray) -> np.ndarray:
+        """As if the scatter were normal. What that misses is the same in the reference."""
+        means, deviations = self.residuals(scores, outcomes), np.sqrt(variances)[:, None].clip(1e-150)
+        z = (means / deviations).clip(-40, 40)
+        return (means * (self.levels - ndtr(-z)) + deviations * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)).mean(axis=1)
 
     def tally_labelled(
         self, scores: np.ndarray, labels: np.ndarray, weights: Weights, fitted: Fitted, resolution: int

@@ -96,6 +96,7 @@ class Regression(Numeric, Estimable):
         bias, deviations = (scores - outcomes)[:, 0], self._deviations(scores, outcomes, losses)
         variances, relative = deviations**2, np.divide(bias, deviations, out=np.zeros_like(bias), where=deviations > 0)
         sizes = np.abs(bias) + deviations * np.interp(relative, fitted["biases"], fitted["added"], 0, 0)
+        losses = bias**2 + variances  # in the target's own units
         skew, kurtosis = fitted["moments"]
         fourth = losses**2 + variances * (4 * bias * (bias - skew * deviations) + (kurtosis - 1) * variances)
         labels = outcomes[:, 0] - fitted["centre"]
@@ -109,4 +110,4 @@ class Regression(Numeric, Estimable):
         return Totals(len(bias), sums)
 
     def _deviations(self, scores: np.ndarray, outcomes: np.ndarray, losses: np.ndarray) -> np.ndarray:
-        return np.sqrt((losses - (scores - outcomes)[:, 0] ** 2).clip(0))
+        return np.sqrt((losses - self.losses(scores, outcomes)).clip(0)) * np.ravel(self.error_scale(scores))
