@@ -46,6 +46,7 @@ def folder(tmp_path_factory):
     log["a.b `c`"] = np.where(rng.random(rows) < 0.1, np.nan, rng.poisson(2, rows))
     log["kind"] = rng.choice(["a", "b", None], rows)
     log["at"] = pd.Timestamp("2024-01-01 05:00Z") + pd.to_timedelta(rng.integers(3 * 86_400, size=rows), "s")
+    log["points"], log["w"] = (600 - 40 * x).round(), 1.0 + log["id"] % 3
     log.loc[:4, "at"] = None
     labels = pd.DataFrame({"id": log.id.astype(str), "y": rng.random(rows) < log.score, "sent": "2024-01-05"})[500:]
     corrected = labels[::7].assign(y=~labels.y[::7], sent="2024-01-06")
@@ -156,6 +157,7 @@ def test_a_night_on_separate_executors_publishes_the_local_engines_rows(folder, 
     for engine in ("local", "spark"):
         keys = {"name": "m", "task": "binary", "timestamp": "at", "prediction": "score", "engine": engine}
         keys |= keys_for(folder) | {"reference": {"start": "2024-01-01", "end": "2024-01-02"}}
+        keys |= {"prediction": "points", "cutoff": 600, "weight": "w", "cost": {"false_negative": 3}}
         (tmp_path / "m.yaml").write_text(json.dumps(keys))
         command = [sys.executable, "-c", "import whydrift; whydrift.run('m.yaml', '2024-01-03')"]
         warehouse = {"WHYDRIFT_WAREHOUSE": f"sqlite:///{engine}.db"}
