@@ -26,12 +26,17 @@ class World:
     x: pd.DataFrame
     y: np.ndarray  # a number, or a class's position
     linear: bool
+    training_rows: int = TRAINING_ROWS  # the first, which are then left out
 
     def __post_init__(self):
         self.numeric = list(self.x.select_dtypes("number"))
         self.categorical = [name for name in self.x if name not in self.numeric]
         self.x = self.x.astype(dict.fromkeys(self.numeric, float))
         self._levels = {name: sorted(self.x[name].unique()) for name in self.categorical}
+        self.train(slice(self.training_rows))
+        self.x, self.y = self.x[self.training_rows :].reset_index(drop=True), self.y[self.training_rows :]
+
+    def train(self, rows):
         is_number = self.task == "regression"
         if self.linear:
             columns = make_column_transformer(
@@ -42,8 +47,7 @@ class World:
         else:
             kind = lightgbm.LGBMRegressor if is_number else lightgbm.LGBMClassifier
             model = kind(n_estimators=60, num_leaves=12, verbose=-1, n_jobs=1)
-        self._model = model.fit(self._encoded(self.x[:TRAINING_ROWS]), self.y[:TRAINING_ROWS])
-        self.x, self.y = self.x[TRAINING_ROWS:].reset_index(drop=True), self.y[TRAINING_ROWS:]
+        self._model = model.fit(self._encoded(self.x.iloc[rows]), self.y[rows])
 
     def _encoded(self, x):
         if self.linear:
@@ -62,9 +66,10 @@ class World:
         return (scores - y) ** 2 if self.task == "regression" else -np.log(scores[np.arange(len(y)), y].clip(1e-6))
 
 
-def _customers(rng, rows):
+def customers(rng, rows, wealth=0.0, activity=0.0):
     """Skewed, tied and correlated columns, a few that stand alone, and a few that mean nothing."""
-    wealth, age, activity = rng.normal(size=(3, rows))
+    drawn = rng.normal(size=(3, rows))
+    wealth, age, activity = wealth + drawn[0], drawn[1], activity + drawn[2]
 
     def near(factor, closeness):
         return closeness * factor + np.sqrt(1 - closeness**2) * rng.normal(size=rows)
@@ -103,18 +108,18 @@ def _customers(rng, rows):
 
 
 def churn(rng, rows):
-    x, signal = _customers(rng, rows)
+    x, signal = customers(rng, rows)
     return World("churn", "binary", x, (rng.random(rows) < expit(1.4 * signal - 2.8)).astype(int), linear=False)
 
 
 def spend(rng, rows):
-    x, signal = _customers(rng, rows)
+    x, signal = customers(rng, rows)
     noise = rng.standard_t(5, rows) * (0.4 + 0.012 * x.minutes.clip(upper=80).to_numpy())
     return World("spend", "regression", x, 100 + 20 * (signal + noise), linear=True)
 
 
 def tier(rng, rows):
-    x, signal = _customers(rng, rows)
+    x, signal = customers(rng, rows)
     chances = softmax(np.column_stack([-1.2 * signal, 0.8 * x.rating + 0.5, 1.2 * signal - 2]), axis=1)
     return World("tier", "multiclass", x, (rng.random((rows, 1)) > chances.cumsum(axis=1)).sum(axis=1), linear=True)
 

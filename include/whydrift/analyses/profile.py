@@ -21,23 +21,25 @@ from whydrift.reference.estimator import declared_segments
 from whydrift.reference.fitted import Reference
 from whydrift.reference.surrogate import PermutationImportance, scored
 from whydrift.scan import KEY, Scan
+from whydrift.scan.bins import NumericBins
 from whydrift.scan.segments import groups
 from whydrift.tasks import Supervised
 
 Kind = Literal[
-    "share", "location", "dispersion", "dependence",  # of a feature
+    "share", "novelty", "location", "dispersion", "dependence",  # of a feature
     "score_dispersion", "fidelity", "score_offset",  # of the scores
     "regret",  # the loss of the scores, less that of the surrogate's
     "loss", "excess", "sharpness", "level",  # of the outcomes
     "bin_excess", "bin_level", "segment_excess",  # of the outcomes in one place
 ]  # fmt: skip
-INPUT_KINDS: tuple[Kind, ...] = ("share", "location", "dispersion", "dependence")
+INPUT_KINDS: tuple[Kind, ...] = ("share", "novelty", "location", "dispersion", "dependence")
 SCORE_KINDS: tuple[Kind, ...] = ("score_dispersion", "fidelity", "score_offset")
 WHOLE_KINDS: tuple[Kind, ...] = ("loss", "excess", "sharpness", "level")
 PLACE_KINDS: tuple[Kind, ...] = ("bin_excess", "bin_level", "segment_excess")
 MEAN, VARIANCE, ROWS = range(3)
 
 MOST_DAYS, UNDATED_PARTS = 56, 8  # of the reference
+FEWEST_FOR_SPREAD = 8
 SURROGATE_ROWS = 3_000  # a day
 
 
@@ -188,6 +190,9 @@ class Profiler:
             known = days if (finite := np.isfinite(values)).all() else days.where(finite)
             # Unlike the bins, this follows a feature beyond the reference's range, and still tames a wild value.
             tamed = np.arcsinh((values[finite] - median) / deviation)
+            bins = reference.plan.bins[name]
+            assert isinstance(bins, NumericBins)
+            yield "novelty", name, days.shares((values < bins.minimum) | (values > bins.maximum), 2)[:, :, 1:]
             yield "location", name, known.means(tamed)
             yield "dispersion", name, known.means(np.abs(known.centred(tamed)))
         by_day = [np.flatnonzero(days.of_row == day) for day in range(days.count)]
@@ -282,6 +287,10 @@ def parts_of(rows: pa.Table, reference: pa.Table) -> np.ndarray:
 
 
 def _joined(blocks: list[Block]) -> np.ndarray:
+    """A day of a few rows has a mean, but no spread or correlation to speak of."""
+    for kind, _, figures in blocks:
+        if kind in ("dispersion", "dependence", "score_dispersion", "fidelity", "sharpness"):
+            figures[:, ROWS] *= figures[:, ROWS] >= FEWEST_FOR_SPREAD
     return np.concatenate([figures for _, _, figures in blocks], axis=2)
 
 

@@ -19,7 +19,7 @@ def drift_results(reference: Reference, inputs: InputDrift, labelled: bool, bars
 
     # A loss that creeps up is never a jump from the recent days, and must not be learnt as normal.
     lost = [c for c in inputs.changes if c.defect and c.defect.is_loss and is_broken(reference, c, labelled, bars)]
-    findings = [Finding("broken_input", "data", "now", with_impact(reference, c), (_suspect(c),)) for c in lost]
+    findings = [Finding("broken_input", "data", "lasting", with_impact(reference, c), (_suspect(c),)) for c in lost]
     rest = [change for change in inputs.changes if change not in lost]
     felt = sorted((c for c in rest if matters(c) and not c.defect), key=lambda change: change.manner == "correlate")
     if felt and not (lost and felt[0].manner == "correlate"):

@@ -60,6 +60,11 @@ class Investigation:
         return bool(rows.sum() >= 20)
 
     @property
+    def is_sudden(self) -> bool:
+        """What takes over a week to show is the world's doing, unless it bears a mark of broken data."""
+        return len(self.window.days) < self.bars.shift_days
+
+    @property
     def is_harmed(self) -> bool:
         return bool(self.window.alarmed(*OUTCOME_KINDS))
 

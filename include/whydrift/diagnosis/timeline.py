@@ -8,10 +8,11 @@ from functools import lru_cache
 import numpy as np
 
 from whydrift.analyses.changepoints import DailyBaseline
-from whydrift.analyses.profile import MEAN, ROWS, Profile, Profiler, parts_of
+from whydrift.analyses.profile import MEAN, ROWS, VARIANCE, Profile, Profiler, parts_of
 from whydrift.base.caching import cached_property
 from whydrift.diagnosis.thresholds import Thresholds
 from whydrift.reference.fitted import Reference
+from whydrift.tasks import Supervised
 from whydrift.reference.recent import Draw, recent_reference
 from whydrift.reference.surrogate import PermutationImportance
 
@@ -60,9 +61,18 @@ class Timeline:
 
     @cached_property
     def leverage(self) -> np.ndarray:
-        """For each statistic: about how far the scores move, in their deviations, when its feature moves by one."""
+        """For each statistic: about how far the scores move when its feature moves by one deviation.
+
+        The unit is the scores' deviation, or that of their errors where a model is so good that it is the smaller.
+        """
         importance, monitor = self.reference[PermutationImportance], self.reference.monitor
-        known = {name: (value / 2 / importance.score_variance) ** 0.5 for name, value in importance.by_feature.items()}
+        variances, levels = [importance.score_variance], self.profiler.figures[:, VARIANCE, self.kinds == "level"]
+        if levels.any() and (scan := self.reference.scan).labelled_count:
+            scale = self.reference.task_as(Supervised).error_scale(
+                self.reference.task_as(Supervised).scores(scan.sample.rows)
+            )
+            variances.append(2 * float(levels.mean(axis=0).sum() * np.nanmean(np.square(scale))))
+        known = {name: (value / 2 / min(variances)) ** 0.5 for name, value in importance.by_feature.items()}
         known = {
             name: value for name, value in known.items() if monitor.feature_of(name) not in monitor.encoded_features
         }

@@ -75,7 +75,17 @@ def _windows(scanner: Scanner, day: date, problems: list[Problem]) -> list[Windo
         rows = timeline.figures(Days(monitored=window.days))[:, ROWS, 0].sum()
         is_sudden = len(window.days) <= bars.lasting_days or rows < bars.baseline_rows / 5
         least = bars.least_impact * (2 if Investigation(window).is_labelled else 1)
-        return unknown & is_sudden & (np.sinh(np.abs(window.gaps).clip(max=9)) * timeline.leverage >= least)
+        sizes = np.sinh(np.abs(window.gaps).clip(max=9))
+        # The reference cannot tell how much a feature matters that hardly varied in it, such as the month.
+        steady = window.baseline.within < bars.least_share**2
+        return (
+            unknown
+            & is_sudden
+            & (
+                (sizes * timeline.leverage >= least)
+                | (steady & (sizes >= 2 * bars.least_shift) & (window.alarms >= bars.certain))
+            )
+        )
 
     windows = [
         scanner.loudest(lambda window: of_outcomes),

@@ -15,7 +15,7 @@ from whydrift.reference.baseline import Periods
 from whydrift.reference.design import days_of
 from whydrift.reference.fitted import Reference
 
-MOST_SEGMENTS = 3
+MOST_SEGMENTS, FEWEST_TO_SPLIT = 3, 300
 MINOR = 0.15  # a further segment with less than this part of the first one's excess is left out
 CONFIRMED, UNUSUAL = 3.0, 2.5
 
@@ -98,7 +98,11 @@ def _segments(
 
     while len(found) < MOST_SEGMENTS and not (found and excess @ left < MINOR * found[0].own_excess * len(left)):
         whole = Search(grid, sums, left)
-        if not (rule := confirmed(whole, held_out) or confirmed(whole, ~held_out)):
+        if len(left) < FEWEST_TO_SPLIT:  # half of so few rows confirms nothing, so the days to come must
+            rule = best if (best := whole.best(leads)) and best.merit > 0 else None
+        else:
+            rule = confirmed(whole, held_out) or confirmed(whole, ~held_out)
+        if not rule:
             break
         # It is real, so all rows may now help to draw its borders.
         again = whole.best([condition.column for condition in rule.conditions])

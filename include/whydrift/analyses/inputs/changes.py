@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.inputs.impact import Impacts
+from whydrift.analyses.inputs.marks import broken_rule
 from whydrift.analyses.inputs.population import CLEAR, Shift, explain_shift
 from whydrift.base.phrases import figure, percent, quoted
 from whydrift.base.rows import numbers
@@ -71,6 +72,9 @@ def measure_inputs(reference: Reference, day: Day, scan: Scan, unusual: Collecti
         name: d for name in names if (d := quality[name].defect(day.scan, name, bins[name], moves[name].unusual))
     }
 
+    for name in (name for name in names if unusual is not None and name not in defects and not quality[name].breakage):
+        if defect := broken_rule(name, reference.scan.sample.rows, scan.sample.rows, quality[name].is_daily):
+            defects[name] = defect
     moved = sorted((name for name in names if moves[name].unusual), key=lambda name: -moves[name].distance)
     # A population can pile up on one value or scale a skewed feature, but then its companions say so.
     doubtful = {name for name, defect in defects.items() if defect.kind in ("stuck", "unit")}

@@ -1,6 +1,7 @@
 """A broken input: by a mark that honest data does not bear, or by outcomes that did not follow it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from whydrift.analyses.errors.signal_loss import is_made_up_for, lost_signal, residual_test, swapped_codes
 from whydrift.analyses.inputs import FeatureChange, impact_of
@@ -9,6 +10,8 @@ from whydrift.base.findings import Finding, Suspect
 from whydrift.diagnosis import wording
 from whydrift.diagnosis.investigation import Explanation, Investigation
 from whydrift.diagnosis.thresholds import Thresholds
+from whydrift.analyses.errors.loss import LossBaseline
+from whydrift.reference.quality import QualityBaselines
 from whydrift.reference.fitted import Reference
 from whydrift.reference.surrogate import PermutationImportance
 
@@ -35,15 +38,25 @@ def is_broken(reference: Reference, change: FeatureChange, labelled: bool, bars:
 
 def broken_inputs(case: Investigation) -> Iterator[Explanation]:
     alarmed = case.window.alarmed(*INPUT_KINDS)
-    if not alarmed:
+    if not (alarmed or case.is_harmed):
         return
-    inputs, errors = case.inputs, case.errors if case.is_harmed else None
-    changes = [change for change in inputs.changes if change.feature in alarmed]
+    inputs = case.inputs
+    parted = case.window.alarmed("dependence")  # so that no companion accounts for it
+    changes = [
+        replace(change, manner="alone") if change.manner == "correlate" and change.feature in parted else change
+        for change in inputs.changes
+        if change.feature in alarmed or (change.defect and case.loss_z_score >= case.bars.clear)
+    ]
+    errors = case.errors if case.is_harmed or any(change.defect for change in changes) else None
     harmful = [change for change in changes if errors and _did_harm(case, change)]
     # Two inputs that changed at once share the surrogate's credit, so what the model leaned on before counts too.
     shares = case.before[PermutationImportance].shares
     harmful.sort(key=lambda change: -(change.displacement or 0) * (shares.get(change.feature, 0) + 0.02) ** 0.5)
-    marked = [c for c in changes if c not in harmful and is_broken(case.before, c, case.is_labelled, case.bars)]
+    marked = [
+        c
+        for c in changes
+        if c not in harmful and c.feature in alarmed and is_broken(case.before, c, case.is_labelled, case.bars)
+    ]
     told, feature_of = set[str](), case.before.monitor.feature_of
     for change in harmful + marked:
         if feature_of(change.feature) in told:
@@ -58,7 +71,7 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
             share, losses = min((change.displacement or 0) / case.change.squared_rise, 1), case.change.losses
         summary = wording.broken_input(case.before, change, losses)
         suspects = tuple(Suspect(feature_of(each.feature), each.evidence, share) for each in (change, *rivals))
-        probe = case.probe(alarmed.get(change.feature, next(iter(alarmed.values()))))
+        probe = case.probe(alarmed[change.feature]) if change.feature in alarmed else case.loss_probe()
         yield Explanation(
             Finding(change.kind_of_fault, "data", "now", summary, suspects), probe, change.displacement or 0
         )
@@ -71,12 +84,25 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
     if change.displacement is None or impacts is None:
         return bool(change.defect) and case.loss_z_score >= bars.clear
     part = change.displacement / case.change.squared_rise
-    if part < bars.least_part / 2 or change.manner in ("driver", "correlate") or case.loss_z_score < bars.clear / 2:
+    if part < bars.least_part / 2 or change.manner in ("driver", "correlate"):
         return False
     doubt = residual_test(impacts, case.errors, change.feature)
     if change.defect:  # the surrogate can underrate a value that it has never seen, but the outcomes do not
+        if case.loss_z_score < bars.clear * 0.75:  # real days swing so much that only its own test shows the harm
+            usual = case.before[LossBaseline].squared_error
+            return doubt > bars.clear and change.displacement >= bars.least_part * usual and case.change.rise > 0
         return doubt > 2 * bars.certain or (part >= bars.least_part and doubt > 0)
-    if part < bars.least_part or case.loss_z_score < bars.clear:
+    # A new month moves the scores too, and outcomes may well not follow.
+    if (
+        part < bars.least_part
+        or case.loss_z_score < bars.clear
+        or case.before[QualityBaselines].by_column[change.feature].is_daily
+    ):
+        return False
+    if (
+        not case.is_sudden
+        or case.window.alarms[case.window.positions(INPUT_KINDS, change.feature)].max() < bars.certain
+    ):
         return False
     return doubt > (bars.clear / 2 if change.manner == "alone" else bars.clear)
 
@@ -84,7 +110,7 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
 def disguised_input(case: Investigation, segment: Explanation | None) -> Explanation | None:
     """A column that goes with no other can break without a trace in the inputs. The outcomes still show it."""
     bars, inputs, errors = case.bars, case.inputs, case.errors
-    if not (inputs.impacts and errors) or case.loss_z_score < bars.clear * 0.75:
+    if not (inputs.impacts and errors and case.is_sudden) or case.loss_z_score < bars.clear * 0.75:
         return None
     least, rival = bars.least_part * case.change.squared_rise, segment.gain if segment else 0
     columns = [suspect.feature for suspect in segment.finding.suspects] if segment else []
@@ -93,10 +119,16 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
     else:
         window, statistics = case.window, case.window.timeline.profiler.statistics
         unlinked = {
-            statistics[at][1] for at in window.positions(["dependence"]) if window.z_scores[at] >= bars.clear * 0.75
+            statistics[at][1]
+            for at in window.positions(["dependence"])
+            if window.z_scores[at] >= bars.clear / 2.5 and window.gaps[at] <= -0.75 * bars.least_shift
         }
         candidates = [name for name in inputs.moves if name in unlinked or name not in inputs.well_linked]
-        loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
+        shares = case.before[PermutationImportance].shares
+        dominant = {name for name in candidates if shares[name] > 2 / 3} - unlinked
+        loss = lost_signal(inputs.impacts, errors, candidates, unlinked | dominant)
+        if loss and loss.feature in dominant and loss.lost < 0.5:  # as much as spoilt labels commonly take
+            loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
         if not loss or loss.z_score < bars.certain * 0.9 or loss.lost < 0.25 or loss.gain < least:
             return None
         if rival > loss.gain * 1.1 and segment and not is_made_up_for(errors, segment.segments[0]["conditions"]):

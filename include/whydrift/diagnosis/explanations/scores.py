@@ -54,9 +54,10 @@ def scores_changed(window: Window) -> bool:
         return False
     if any(monitor.feature_of(name) in monitor.encoded_features for name in window.alarmed("share", "location")):
         return False
-    moved = any(abs(window.gaps[at]) > 2 * bars.least_shift for at in window.alarmed("location").values())
+    at = window.positions(["location"])
+    moved = ((np.abs(window.gaps[at]) > 2 * bars.least_shift) & (window.z_scores[at] > bars.clear / 2)).any()
     usual, fidelity = window.level("fidelity")
-    return not moved or fidelity < usual / 2
+    return bool(not moved or fidelity < usual / 2)
 
 
 def worse_versions(case: Investigation) -> Iterator[Explanation]:

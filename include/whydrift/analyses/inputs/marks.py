@@ -1,0 +1,53 @@
+"""Rules that a numeric column has always kept, and breaks today."""
+
+import numpy as np
+import pyarrow as pa
+
+from whydrift.base.phrases import figure, percent
+from whydrift.base.rows import is_categorical, numbers
+from whydrift.reference.design import days_of
+from whydrift.reference.quality import Defect
+
+ALWAYS, MANY = 0.002, 0.1  # the shares of rows that may break a rule before, and that must today
+CALENDAR = 60  # a month, a week or a day of the month stays below this
+
+
+def broken_rule(name: str, before: pa.Table, today: pa.Table, is_daily: bool | None) -> Defect | None:
+    if is_daily and (share := _share_unlike_their_day(name, today)) >= MANY > 10 * _share_unlike_their_day(
+        name, before
+    ):
+        return Defect(
+            "link",
+            f"{name} used to have one value a day, and now differs from it in {percent(share)} of rows",
+            share,
+            True,
+        )
+    if is_categorical(today, name):
+        return None
+    old, new = (values[np.isfinite(values)] for values in (numbers(before, name), numbers(today, name)))
+    if not (len(old) and len(new)):
+        return None
+    if (old % 1 != 0).mean() <= ALWAYS and (share := float((new % 1 != 0).mean())) >= MANY:
+        return Defect(
+            "range", f"{name} used to be a whole number, and has a fraction in {percent(share)} of rows", share, True
+        )
+    has_floor = old.min() >= 0 and ((old == 0).mean() > MANY / 5 or not (old % 1).any())
+    if has_floor and (share := float((new < 0).mean())) >= MANY:
+        return Defect("range", f"{name} used never to be below 0, and is in {percent(share)} of rows", share, True)
+    if is_daily and np.median(new) > max(20 * old.max(), CALENDAR) > 0:
+        return Defect(
+            "range",
+            f"{name} is about {figure(float(np.median(new)))}, and used to be at most {figure(old.max())}",
+            1,
+            True,
+        )
+    return None
+
+
+def _share_unlike_their_day(name: str, rows: pa.Table) -> float:
+    """Of the rows that do not hold their day's commonest value."""
+    counts = (
+        pa.table({"day": days_of(rows), "value": rows[name]}).group_by(["day", "value"]).aggregate([([], "count_all")])
+    )
+    commonest = counts.group_by("day").aggregate([("count_all", "max")])
+    return 1 - numbers(commonest, "count_all_max").sum() / len(rows)
