@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import whydrift
-from tests.small_model import ROWS_A_DAY, scored_log
+from tests.small_model import BROKEN_DAY, ROWS_A_DAY, scored_log
 from whydrift.api.roles import monitor_of
 
 LOG = scored_log()
@@ -50,6 +50,31 @@ def test_a_changed_outcome_is_placed_in_a_context_column():
     assert result.verdict.cause == "concept"
     assert '"isp"' in result.segments.loc[1, "conditions"]
     assert result.segments.loc[1, "description"] in str(result)
+
+
+DATED = {"prediction": "score", "target": "churned", "timestamp": "at"}
+
+
+def test_dated_rows_are_judged_as_their_own_weekday():
+    log = scored_log(days=35)
+    log = log.assign(hours=log["hours"] + 3 * (log["at"].dt.day_of_week >= 5), income=log["income"].fillna(0))
+    log = log[log["at"].dt.date != BROKEN_DAY]
+    reference, wednesday, sunday = (
+        log[log["at"] < "2024-01-29"],
+        log[log["at"] == "2024-01-31 12:00"],
+        log.tail(ROWS_A_DAY),
+    )
+    result = whydrift.compare(reference, wednesday, **DATED)
+    assert result.verdict.action == "ok" and not result.table("feature_importance").empty
+    assert whydrift.compare(reference, sunday.assign(at=wednesday["at"].iloc[0]), **DATED).drift["unusual"]["hours"]
+
+
+def test_several_days_get_the_verdict_of_their_gravest_night():
+    log = scored_log(days=23)
+    result = whydrift.compare(log.head(14 * ROWS_A_DAY), log.tail(5 * ROWS_A_DAY), **DATED)
+    assert (result.verdict.action, result.suspects.loc[1, "feature"]) == ("fix_data", "income")
+    assert f"the gravest is {BROKEN_DAY}" in result.verdict.summary
+    assert result.statistics.loc["income", ["row_count", "null_count"]].tolist() == [5 * ROWS_A_DAY, ROWS_A_DAY]
 
 
 def test_healthy_rows_are_ok_and_empty_tables_keep_their_columns():

@@ -38,6 +38,9 @@ class DayRange:
         return start.astimezone(UTC), end.astimezone(UTC)
 
 
+ALL_DAYS = DayRange(date(1900, 1, 2), date(2199, 12, 30))
+
+
 def stretches(days: Iterable[date]) -> list[DayRange]:
     """The runs of consecutive days, in order."""
     runs = groupby(enumerate(sorted(days)), lambda pair: pair[1].toordinal() - pair[0])

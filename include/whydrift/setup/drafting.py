@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import yaml
 
-from whydrift.base.days import DayRange, yesterday
+from whydrift.base.days import ALL_DAYS, DayRange, yesterday
 from whydrift.base.rows import DAY
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source, make_monitor
@@ -22,7 +22,6 @@ from whydrift.sources import open_log
 from whydrift.sources.readers import reader_for
 
 _REFERENCE_DAYS, _REFERENCE_ROWS = 28, 2_000  # four of each weekday, and 200 rows a decile
-_ALL_DAYS = DayRange(date(1900, 1, 2), date(2199, 12, 30))
 _ORDER = ("name", "task", "source", "timestamp", "timestamp_format", "timezone", "prediction", "target", "positive")
 UNSURE = "# UNSURE of "
 _COMMENTS = {
@@ -93,7 +92,7 @@ def _from_folder(log: str, folder: Path) -> str:
 def _first_weeks(monitor: Monitor) -> DayRange:
     """Enough of the first days to judge by, but no more than half of them."""
     rows: Counter[date] = Counter()
-    for batch in open_log(monitor, {}, _ALL_DAYS).batches():
+    for batch in open_log(monitor, {}, ALL_DAYS).batches():
         rows.update({count["values"]: count["counts"] for count in pc.value_counts(batch.table[DAY]).to_pylist()})
     if not rows:
         raise WhydriftError(f"No row of {monitor.source} has a time in `{monitor.timestamp}`. Give --timestamp.")

@@ -117,9 +117,9 @@ def open_log(
     return Feed(reader_for(source or monitor.source), decoder)
 
 
-def open_frame(monitor: Monitor, columns: Mapping[str, Column], data: Any) -> Feed:
-    """All the rows of a pandas data frame or an Arrow table."""
-    return Feed(FrameReader(data), decoder_for(monitor, columns, None))
+def open_frame(monitor: Monitor, columns: Mapping[str, Column], data: Any, days: DayRange | None = None) -> Feed:
+    """The rows of a pandas data frame or an Arrow table: all of them, or those of some days."""
+    return Feed(FrameReader(data), decoder_for(monitor, columns, days))
 
 
 def decoder_for(
