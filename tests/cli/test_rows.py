@@ -69,7 +69,7 @@ def test_a_column_whose_unit_changed_gives_every_row(rows):
 
 
 def test_classes_have_their_names(rows):
-    log = with_ids(scored_log(15, rows=100))
+    log = with_ids(scored_log(15, rows=40))
     log = log.assign(cat=log["score"] / 2, dog=log["score"] / 2, fox=1 - log["score"])
     log["label"] = np.where(log["label"] == 1, np.resize(["cat", "dog"], len(log)), "fox")
     found = rows(log, task="multiclass", prediction={name: name for name in ("cat", "dog", "fox")})

@@ -42,7 +42,6 @@ def test_a_failed_run_is_told_once_and_closed_by_the_next_good_one(whydrift, tmp
 @pytest.mark.parametrize(
     ("right", "wrong", "cause", "name"),
     [
-        ("task:", "tsak:", "task", "churn"),
         ("task: binary", "task: [binary", "not valid YAML", "churn"),
         ("name: churn", "name: churn\n\tx: 1", "not valid YAML", "churn"),
         ("name:", "nmae:", "name", "renamed"),

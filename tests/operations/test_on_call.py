@@ -1,5 +1,7 @@
 """Acknowledgements and shared faults, through the commands."""
 
+import os
+
 import numpy as np
 
 from tests.operations.support import day, headlines, query, scored_log, write_monitor
@@ -12,8 +14,10 @@ def with_nulls(shares, days=24):
     return log.assign(x=log["x"].mask(np.random.default_rng(1).random(len(log)) < by_day))
 
 
-def test_ack_holds_until_its_end_or_until_the_fault_is_much_worse(whydrift, tmp_path, warehouse_url, receiver):
-    file = write_monitor(tmp_path, with_nulls([0.3, 0.3, 0.3, 0.35, 1, 1], 20), notify="${HOOK}", target=None)
+def test_ack_holds_until_its_end_or_until_the_fault_is_much_worse(whydrift, tmp_path, receiver):
+    log, warehouse_url = with_nulls([0.3, 0.3, 0.3, 0.35, 1, 1], 20), os.environ["WHYDRIFT_WAREHOUSE"]
+    log.loc[log["at"].dt.date >= day(17), "z"] = np.nan
+    file = write_monitor(tmp_path, log, notify="${HOOK}", target=None)
 
     def told_on(number):
         receiver.messages.clear()
@@ -25,10 +29,10 @@ def test_ack_holds_until_its_end_or_until_the_fault_is_much_worse(whydrift, tmp_
     assert told_on(15) == ""
     assert "acknowledged until 2024-01-16" in told_on(16)
     whydrift("ack", "churn", "--by", "on call")
-    assert told_on(17) == ""
+    assert told_on(17).startswith("Incident opened: fix_data\n2024-01-18: z ")
     assert "much worse than when it was acknowledged: the PSI of x" in told_on(18)
     assert told_on(19) == ""
-    assert query(warehouse_url, "select state from incidents") == [("ongoing",)]
+    assert query(warehouse_url, "select state from incidents") == [("ongoing",)] * 2
     assert query(warehouse_url, "select note from acknowledgements order by number") == [("Asked",), (None,)]
 
 
@@ -50,7 +54,7 @@ def test_a_false_alarm_closes_the_pager_and_mistakes_are_named(whydrift, tmp_pat
     assert (pager.alarms, pager.pages) == ({}, 1)
 
 
-def test_a_shared_fault_is_one_page_that_ends_with_the_last_model(whydrift, tmp_path, warehouse_url, pager, receiver):
+def test_a_shared_fault_is_one_page_that_ends_with_the_last_model(whydrift, tmp_path, pager, receiver):
     keys = {"target": None, "features": ["x", "z"]}
     write_monitor(tmp_path, with_nulls([1], 19), "churn", notify=[pager.url, "${HOOK}"], **keys)
     write_monitor(tmp_path, with_nulls([1, 1], 19), "fraud", notify=pager.url, **keys)

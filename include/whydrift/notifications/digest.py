@@ -18,8 +18,14 @@ MOST_LISTED = 3
 
 def column_of(connection: Connection, incident: Incident) -> str | None:
     """The first suspect of its own problem."""
-    own = (findings.c.model == incident.model, findings.c.day == incident.day, findings.c.cause == incident.cause)
-    return connection.scalar(select(findings.c.feature).where(*own).order_by(findings.c.rank).limit(1))
+    column = findings.c
+    query = select(column.feature).where(
+        column.model == incident.model,
+        column.day == incident.last_day,
+        column.cause == incident.cause,
+        (column.incident_day == incident.day) | column.incident_day.is_(None),  # format 0001 did not say
+    )
+    return connection.scalar(query.order_by(column.rank).limit(1))
 
 
 @dataclass(frozen=True)
