@@ -21,6 +21,7 @@ def day(number):
             "gappy": np.where(rng.random(ROWS) < 0.1 + 0.2 * (number % 2), np.nan, rng.normal(size=ROWS)),
             "plan": rng.choice(["basic", "plus", "pro", "trial"], ROWS, p=[0.5, 0.3, 0.19, 0.01]),
             "order": [f"order {number} {at}" for at in range(ROWS)],
+            "humid": rng.gamma(4, 12, ROWS) * (1 + 0.25 * np.sin(number)),
             "month": 1 + number // 7,
         }
     )
@@ -49,6 +50,8 @@ def defect():
         ("amount", lambda x: 20.0, 0.4, "stuck", "amount is 20 in 40% of rows"),
         ("plan", lambda x: "trial", 0.6, "stuck", "trial"),
         ("amount", lambda x: x * 100, 1.0, "unit", "times its usual size"),
+        ("amount", lambda x: x * 0.6, 1.0, "unit", "times its usual size"),
+        ("humid", lambda x: x / 10, 1.0, "unit", "times its usual size"),
         ("amount", lambda x: x + 5_000, 0.1, "range", "in 10% of rows"),
     ],
 )
@@ -67,6 +70,7 @@ def test_a_fault_is_named_with_its_share(defect, name, change, share, kind, evid
         pytest.param("plan", lambda x: "basic", 0.5, id="more of a common category"),
         pytest.param("amount", lambda x: x + 15, 1.0, id="a shift"),
         pytest.param("amount", lambda x: x * 1.2, 1.0, id="growth"),
+        pytest.param("humid", lambda x: x * 0.5, 1.0, id="weather"),
         pytest.param("month", lambda x: x, 1.0, id="a new month"),
         pytest.param("rate", lambda x: x.astype("float32"), 1.0, id="another precision"),
     ],

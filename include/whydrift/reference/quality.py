@@ -60,6 +60,7 @@ class QualityBaseline:
     shares: Array
     quantiles: Array
     is_daily: bool | None  # whether most days have one value, as the month has; None for a reference without days
+    swing: float  # the standard deviation of the logarithm of its size, from day to day
     breakage: Breakage | None = None  # for each column of an embedding or a text, whose marks are its own
     ceilings: tuple[Ceiling, ...] = ()  # of those marks
 
@@ -86,6 +87,7 @@ class QualityBaseline:
             shares,
             np.quantile(finite, _LEVELS) if len(finite) else np.zeros(0),
             bool(2 * sum((values[day] == values[day[0]]).all() for day in days) > len(days)) if len(days) else None,
+            _swing(values, days),
         )
 
     def defect(self, scan: Scan, name: str, bins: Bins, moved: bool) -> Defect | None:
@@ -163,7 +165,9 @@ class QualityBaseline:
         if factor <= 0 or 0.75 < factor < 1.33:
             return None
         # No season scales a column twentyfold, so from there the day's own shape need not agree so well.
-        tolerance = 0.15 if 0.05 < factor < 20 else 0.6
+        if (is_mild := 0.05 < factor < 20) and abs(np.log(factor)) < DEVIATIONS * self.swing:
+            return None
+        tolerance = 0.15 if is_mild else 0.6
         if factor * tolerance * np.abs(usual - np.median(usual)).mean() < np.abs(today - factor * usual).mean():
             return None
         rounded = figure(float(f"{factor:.2g}"))
@@ -187,7 +191,7 @@ class QualityBaseline:
 
 @dataclass(frozen=True)
 class QualityBaselines:
-    name: ClassVar[str] = "quality/3"
+    name: ClassVar[str] = "quality/4"
     by_column: dict[str, QualityBaseline]
 
     @classmethod
@@ -213,6 +217,14 @@ def _values(rows: pa.Table, name: str, bins: Bins) -> np.ndarray:
     codes, names = categories(rows, name)
     levels = bins.level_of(names)
     return np.where(levels == -2, np.nan, levels)[codes]
+
+
+def _swing(values: np.ndarray, days: Periods) -> float:
+    if not (known := np.isfinite(values)).any():
+        return 0.0
+    sizes = np.where(known, np.abs(values).clip(max=np.quantile(np.abs(values[known]), 0.98)), 0)
+    means = days.sums(sizes) / days.sums(known).clip(1)
+    return float(np.log(means[means > 0]).std()) if means.any() else 0.0
 
 
 def _largest_gain(values: np.ndarray, known: np.ndarray, shares: np.ndarray) -> tuple[float, float, float]:
