@@ -178,6 +178,7 @@ def _verdict(action, day, since, name):
     }
     return {
         "verdicts": [verdict | (incident if action != "watch" else {})],
+        "findings": [{"rank": 1, "feature": name} | {key: verdict[key] for key in ("action", "cause", "summary")}],
         "suspects": [{"rank": 1, "feature": name, "evidence": EVIDENCE.replace("income", name), "share": 0.85}],
     }
 

@@ -34,7 +34,7 @@ def test_the_first_screen_says_what_why_and_since_when(report, visit, width):
     verdict = page.locator(".verdict")
     for text in ("Fix the data", "The data is broken", "Since Thu 27 Jun 2024 (4 days)", SUMMARY, EVIDENCE):
         expect(verdict.get_by_text(text).last).to_be_in_viewport()
-    expect(verdict).to_contain_text("410 rows (41%). AUC: 0.550; in the reference: 0.790.")
+    expect(verdict).to_contain_text("410 rows (41%). AUC: 0.550, usually 0.790.")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 

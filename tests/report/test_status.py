@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.report.planted import BAD_DAYS, EVIDENCE, SUMMARY, plant
+from tests.small_model import BROKEN_DAY, scored_log, write_monitor
 from whydrift.base.days import yesterday
 from whydrift.cli.app import app
 from whydrift.report.pages import warehouse_report
@@ -91,15 +92,24 @@ def test_an_incident_tells_its_story_and_a_promotion_replaces_the_call_to_retrai
     plant(warehouse, action="retrain", **SMALL)
     request_retraining(warehouse, "churn")
     with warehouse.writing("churn") as connection:
-        first = {"summary": "The first day's loss.", "since": OPENED - timedelta(2)}
+        first = {"retrain_gain": 0.35, "summary": "The first day's loss.", "since": OPENED - timedelta(2)}
         connection.execute(verdicts.update().where(verdicts.c.day == OPENED).values(first))
     acknowledge(warehouse, "churn", by="ops", note="Looking.")
+    with warehouse.writing("churn") as connection:  # an older call to retrain, which the same model answers
+        older = {"day": OPENED - timedelta(1), "last_day": OPENED, "state": "ongoing", "action": "retrain"}
+        connection.execute(incidents.insert().values(model="churn", summary="Retrain on recent rows.", **older))
     set_state(warehouse, "churn", OPENED, "promoted", OUTCOME)
 
     page = visit(warehouse_report(warehouse, ["churn"]))
-    expect(page.locator(".verdict .status")).to_contain_text("Retrained")
+    expect(page.locator(".verdict .status")).to_have_text(["↻Retrained"] * 2)
     expect(page.locator(".verdict .summary")).to_have_text(OUTCOME)
-    story = ["began", "Opened: retrain. The first day's loss.", f"promoted. {OUTCOME}", SUMMARY, "Acknowledged by ops"]
+    story = [
+        "began",
+        "Opened: retrain. The first day's loss.",
+        f"remove 35% of the loss. A retrained model was promoted. {OUTCOME}",
+        SUMMARY,
+        "Acknowledged by ops",
+    ]
     expect(page.locator(".story li")).to_contain_text(story)
 
     plant(warehouse, days=1, features=2, regions=0, action="ok", last=(after := LAST + timedelta(1)))
@@ -108,3 +118,19 @@ def test_an_incident_tells_its_story_and_a_promotion_replaces_the_call_to_retrai
         connection.execute(incidents.insert().values(model="churn", day=OPENED, action="retrain", summary="", **ended))
     html = warehouse_report(warehouse, ["churn"])
     assert "Resolved." in html and "on this day, and was 0.700 on" in html
+
+
+def test_a_second_problem_stands_beside_the_first_from_the_night_to_the_page(tmp_path, visit):
+    log = scored_log(days=22)
+    log.loc[log["at"].dt.date > BROKEN_DAY, "income"] = None
+    log.loc[log["at"] == log["at"].max(), "hours"] = None
+    whydrift("backfill", write_monitor(tmp_path, log=log), "--start", BROKEN_DAY, "--end", "2024-01-22")
+    whydrift("ack", "churn", "--incident", BROKEN_DAY)
+    whydrift("report", "--out", tmp_path / "churn.html")
+
+    page = visit((tmp_path / "churn.html").read_text())
+    expect(page.locator(".verdict .status")).to_have_text(["!Fix the data", "!Fix the data (acknowledged)"])
+    expect(page.locator(".verdict .summary")).to_contain_text("hours is null")
+    page.locator(".incidents > li > a", has_text="20 Jan").click()
+    expect(page.locator(".verdict .status")).to_have_text(["!Fix the data"])
+    expect(page.locator(".suspects [data-feature]")).to_have_text(["income"])

@@ -21,7 +21,11 @@ TASKS = {
         "AUC",
         ["Calibration", "target's distribution", "AUC by model version"],
     ),
-    "multiclass": ({"prediction": {0: "rest", 1: "score"}, "target": "label"}, "Accuracy", ["Importance"]),
+    "multiclass": (
+        {"prediction": {0: "rest", 1: "score"}, "target": "label"},
+        "Accuracy",
+        ["Confusion matrix", "Each class"],
+    ),
     "regression": ({"prediction": "a", "target": "b"}, "RMSE", ["Principal components", "correlations that moved"]),
     "clustering": ({"prediction": "cluster"}, "Silhouette", ["Each cluster", "Silhouette of the rows"]),
     "projection": ({}, "Reconstruction error", ["Components (PCA)", "Cosine with the reference"]),
@@ -44,12 +48,12 @@ def log():
 
 @pytest.fixture
 def report_of(tmp_path, warehouse):
-    def report(log, task="binary"):
+    def report(log, task="binary", **more):
         log.to_parquet(tmp_path / "log.parquet")
         keys = {"name": "model", "task": task, "source": {"path": "log.parquet"}, "timestamp": "at", "id": "id"}
         keys |= {"features": ["a", "c", "d"], "segments": ["plan"], "model_version": "version"}
         keys |= {"reference": {"start": "2024-01-01", "end": "2024-01-11"}}
-        (tmp_path / "model.yaml").write_text(yaml.safe_dump(keys | TASKS[task][0]))
+        (tmp_path / "model.yaml").write_text(yaml.safe_dump(keys | TASKS[task][0] | more))
         whydrift.backfill(tmp_path / "model.yaml", "2024-01-13", LAST.date())
         return warehouse_report(warehouse, ["model"], LAST.date())
 
@@ -66,6 +70,17 @@ def test_each_task_has_its_own_metric_and_panels(log, report_of, visit, task):
     for title in panels:
         expect(page.get_by_role("heading", name=title).first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
+
+
+def test_a_text_and_an_embedding_have_one_row_each(log, report_of, visit):
+    rng = np.random.default_rng(2)
+    words = np.array(["refund", "parcel", "late", "great", "broken", "thanks", "price", "size"])
+    log["c"] = list(np.full((len(log), 4), 3.0) + rng.normal(0, 0.01, (len(log), 4)))  # a norm of 6
+    log["d"] = [" ".join(each) for each in rng.choice(words, (len(log), 6))]
+    page = visit(report_of(log, features={"numeric": ["a"], "embedding": ["c"], "text": ["d"]}), fragment="#feature=c")
+    assert sorted(page.locator("summary .name").all_text_contents()) == ["a", "cembedding", "dtext", "scoreprediction"]
+    cells = page.get_by_role("row", name="Mean norm").locator(".figure").all_inner_texts()
+    assert list(map(float, cells)) == pytest.approx([6, 6], abs=0.01)
 
 
 def test_drift_that_every_day_has_is_called_usual(log, report_of, visit):

@@ -34,3 +34,7 @@ def test_the_clause_selects_the_segment():
             cursor = connection.connection.cursor()
             cursor.execute(f"SELECT id FROM log {clause} ORDER BY id")
             assert [row[0] for row in cursor.fetchall()] == ids, clause
+
+
+def test_a_topic_is_no_column_of_the_log():
+    assert where_clause('[{"column": "review", "op": "in", "value": ["about x"], "derived_from": "review"}]') is None

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Row
-from whydrift.report import panels, structure
+from whydrift.report import classes, panels, structure
 from whydrift.report.events import Step, events_in, steps_of
 from whydrift.report.features import features_of
 from whydrift.report.history import History
@@ -18,7 +18,11 @@ from whydrift.report.tiles import Tile, tiles_of
 from whydrift.report.wording import LABELS
 
 # By title. A task's own sections go before the features, and the others follow them.
-LEADING = {"Clusters": [structure.clusters], "Projection": [structure.projection]}
+LEADING = {
+    "Classes": [classes.confusion, classes.by_class],
+    "Clusters": [structure.clusters],
+    "Projection": [structure.projection],
+}
 FOLLOWING = {
     "Importance": [panels.importance],
     "Correlations": [structure.correlations],
@@ -38,7 +42,7 @@ class DayContents:
     @property
     def evidence(self) -> History:
         day = self.status.evidence_day
-        return self.history.on(day) if day in self.history.days else self.history
+        return self.history.on(day) if day in self.history.days and not self.history.today("suspects") else self.history
 
     @property
     def suspects(self) -> list[list[Row]]:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from operator import itemgetter
 
 from whydrift.base.findings import Row
+from whydrift.monitor.features import ASPECTS, aspect_name
 from whydrift.report.history import History, grouped
 from whydrift.report.wording import clipped, counted, figure, long_day, percent
 
@@ -50,7 +51,12 @@ def features_of(history: History) -> list[Row]:
     )
     features = []
     for name in drift:
+        kind = next((kind for kind, names in ASPECTS.items() if stats[aspect_name(name, names[0])]), None)
         described = {row.get("day"): _statistics(row) for row in stats[name]}
+        for aspect in ASPECTS.get(kind or "", ()):
+            for row in stats[aspect_name(name, aspect)]:
+                means = ((f"Mean {aspect}", *sides) for title, *sides in _statistics(row) if title == FIGURES["mean"])
+                described.setdefault(row.get("day"), []).extend(means)
         binned: dict = {day: [] for day in described}
         for row in bins[name]:
             binned.setdefault(row.get("day"), []).append(row)
@@ -66,7 +72,7 @@ def features_of(history: History) -> list[Row]:
             for row in drift[name]
             if (day := row.get("day")) in binned
         }
-        features.append({"name": name, "lines": lines, "details": details})
+        features.append({"name": name, "kind": kind, "lines": lines, "details": details})
     return features
 
 
@@ -104,10 +110,10 @@ def _short_labels(bins: tuple[tuple[str, float | None, float | None], ...]) -> l
     edges = {edge for _, *sides in bins for edge in sides if edge is not None}
     digits = next((some for some in range(4, 10) if len({_number(edge, some) for edge in edges}) == len(edges)), 10)
     return [
-        re.sub(r"\d+\.\d+", lambda found: _number(float(found[0]), digits), label)
-        if edges and label.startswith("(") and "e" not in label
+        re.sub(r"\d+\.\d+(?![\de])", lambda found: _number(float(found[0]), digits), label)
+        if sides != [None, None]
         else clipped(label)
-        for label, _, _ in bins
+        for label, *sides in bins
     ]
 
 
@@ -115,7 +121,7 @@ def _number(value: float, digits: int = 5) -> str:
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
 
 
-def _statistics(row: Row) -> list[tuple[str, str, str]]:
+def _statistics(row: Row) -> list[tuple[str, ...]]:
     """Title, in the reference, now."""
     before, now = _of_reference(_reference_values(row)), _described(row)
     return [

@@ -10,7 +10,7 @@ from whydrift.report.history import grouped
 from whydrift.report.wording import LABELS, Label
 from whydrift.warehouse.acknowledgements import Acknowledgement, read_acknowledgements
 from whydrift.warehouse.tables.operations import retrain_requests
-from whydrift.warehouse.tables.verdicts import incidents, suspects
+from whydrift.warehouse.tables.verdicts import findings, incidents
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Story:
     column: str | None  # the input whose breaking opened it
     acknowledgements: list[Acknowledgement]
     requests: list[Row]  # each with the `retrain_gain` of its verdict
+    latest_request: Row | None  # the model's, for this incident or a later one
 
     @property
     def day(self) -> date:
@@ -70,38 +71,42 @@ class Story:
         return self.day <= day and not (resolved and resolved <= day) and not (present and self.is_false_alarm)
 
     def on(self, day: date, present: bool) -> Problem:
-        """By its latest page up to the day."""
+        """By its latest page up to the day. A verdict that it led says more than its own row does."""
         told = self.incident | {"day": self.incident["last_day"]}
-        if day < told["day"]:
-            told = next((page for page in reversed(self.pages) if page["day"] <= day), told)
+        led = next((page for page in reversed(self.pages) if page["day"] <= day), None)
+        if led and (day < told["day"] or led["day"] == told["day"]):
+            told = led
         problem = Problem(told["action"], told["cause"], told["summary"], self.day, told["day"], self)
         if not present:
             return problem
-        # A page for a day after the promotion says that it did not help.
-        promoted = (each for each in self.requests[-1:] if each["state"] == "promoted")
-        promotion = next((each for each in promoted if told["day"] <= each["updated_at"].date()), None)
+        # A new model answers every call to retrain before it. A page for a later day says that it did not help.
+        promotion = self.latest_request
+        answered = promotion and promotion["state"] == "promoted" and told["day"] <= promotion["updated_at"].date()
+        if not (answered and (told["action"] == "retrain" or promotion in self.requests)):
+            promotion = None
         return replace(problem, acknowledgement=self.in_force, promotion=promotion)
 
 
 def read_stories(connection: Connection, model: str, verdicts: list[Row]) -> list[Story]:
     """Oldest first."""
     by_day = {row["day"]: row for row in verdicts}
-    pages = grouped((row for row in verdicts if row["action"] in (*PAGES, "no_data")), "incident_day")
+    led = grouped(verdicts, "incident_day")
     asked = select(retrain_requests).where(retrain_requests.c.model == model).order_by(retrain_requests.c.day)
-    gains = (
-        {"retrain_gain": by_day.get(row.day, {}).get("retrain_gain")} | row._asdict()
+    gains = [
+        row._asdict() | {"retrain_gain": by_day.get(row.day, {}).get("retrain_gain")}
         for row in connection.execute(asked)
-    )
+    ]
     requests, acknowledgements = grouped(gains, "incident_day"), read_acknowledgements(connection, model)
-    first_suspect = (suspects.c.model == model) & (suspects.c.day == incidents.c.day) & (suspects.c.rank == 1)
-    query = select(incidents, suspects.c.feature.label("first_suspect")).outerjoin(suspects, first_suspect)
+    opening = (findings.c.model == model) & (findings.c.day == incidents.c.day) & (findings.c.rank == 1)
+    query = select(incidents, findings.c.feature).outerjoin(findings, opening & (findings.c.cause == "data"))
     return [
         Story(
-            row._asdict(),
-            [page for page in pages[row.day] if page["day"] <= row.last_day],
-            row.first_suspect if by_day.get(row.day, {}).get("cause") == "data" else None,
+            {column.name: getattr(row, column.name) for column in incidents.c},
+            [page for page in led[row.day] if page["action"] in (*PAGES, row.action) and page["day"] <= row.last_day],
+            row.feature,
             [each for each in acknowledgements if each.incident_day == row.day],
             requests[row.day],
+            next((each for each in gains[-1:] if each["day"] >= row.day), None),
         )
         for row in connection.execute(query.where(incidents.c.model == model).order_by(incidents.c.day))
     ]

@@ -7,12 +7,13 @@ from whydrift.report.history import History, calendar_of, grouped
 from whydrift.report.performance import chosen_segments, metrics_of
 from whydrift.report.status import ModelStatus
 from whydrift.warehouse.tables import metadata
-from whydrift.warehouse.tables.results import feature_bins, feature_stats, performance
+from whydrift.warehouse.tables.results import confusion, feature_bins, feature_stats, performance
 from whydrift.warehouse.tables.state import days, reference_versions
 from whydrift.warehouse.tables.structure import cluster_centroids, cluster_distributions, reconstruction_parts
 from whydrift.warehouse.tables.verdicts import feature_trends, suspects, verdicts
 
 HISTORY_DAYS = 365
+CELLS_A_DETAIL = 10  # of a confusion matrix, that take as long to read as one histogram
 BOOKKEEPING = ("evidence", "intake", "provenance")  # long texts of `days` that no page shows
 DETAILED = (feature_bins, feature_stats, reconstruction_parts)  # large, since they have rows for each feature
 
@@ -42,7 +43,7 @@ def read_history(connection: Connection, status: ModelStatus, most_details: int)
         "cluster_distributions": read(cluster_distributions, cluster_distributions.c.scope == "all"),
         "versions": read(performance, of_versions, names=("day", "model_version")),
     }
-    apart = {*tables, *(table.name for table in (*DETAILED, performance, verdicts, cluster_centroids))}
+    apart = {*tables, *(table.name for table in (*DETAILED, confusion, performance, verdicts, cluster_centroids))}
     tables |= {name: read(t) for name, t in metadata.tables.items() if t.info.get("written_by") and name not in apart}
 
     width = max(map(len, tables["feature_drift"].values()), default=1)
@@ -51,6 +52,10 @@ def read_history(connection: Connection, status: ModelStatus, most_details: int)
         suspected = (suspects.c[name] == table.c[name] for name in ("model", "day", "feature"))
         wanted = [select(suspects).where(and_(*suspected)).exists()] if most_details else []
         tables[table.name] = read(table, or_(table.c.day.in_(detailed), *wanted))
+
+    cells = max((len(grouped(rows, "class_name")) ** 2 for rows in tables["class_performance"].values()), default=1)
+    recent = calendar[::-1][: most_details * CELLS_A_DETAIL // cells]
+    tables["confusion"] = read(confusion, confusion.c.day.in_([day, *recent]))
 
     # The segments that were worst on the days that a reader will turn to first.
     with_rows = [each for each, (row,) in tables["days"].items() if row["labelled_count"] and each <= day]

@@ -7,9 +7,15 @@ from sqlalchemy import ColumnElement, and_, column, or_
 from whydrift.base.findings import Row
 
 
-def where_clause(conditions: str) -> str:
-    """Of the JSON in `suspect_segments.conditions`. Names and values are quoted, so they stay names and values."""
-    whole = and_(*map(_condition, json.loads(conditions)))
+def where_clause(conditions: str | None) -> str | None:
+    """Of the JSON in `suspect_segments.conditions`. Names and values are quoted, so they stay names and values.
+
+    There is none where the user's rows lack a column, such as the topic of a text.
+    """
+    parts = json.loads(conditions or "[]")
+    if not parts or any("derived_from" in each for each in parts):
+        return None
+    whole = and_(*map(_condition, parts))
     return f"WHERE {whole.compile(compile_kwargs={'literal_binds': True})}"
 
 

@@ -40,7 +40,7 @@ CAUSES = {
     "model": "The inputs are sound, but the model scores them differently",
     "population": "Different cases are arriving",
     "concept": "The same inputs now lead to other outcomes",
-    "unexplained": "The model is worse, and no logged column says why",
+    "unexplained": "Nothing that is logged says why",
 }
 TASKS = {
     "binary": "Binary classifier",

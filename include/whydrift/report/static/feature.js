@@ -1,5 +1,10 @@
 // What opens under a row of the heat map: one feature on one day.
 
+const KINDS = {
+  embedding: "The PSI and the bins are of whichever moved most: its clusters, its norm, or its novelty against the reference.",
+  text: "The PSI and the bins are of whichever moved most: its topics, its length, or its share of novel words.",
+};
+
 const psiText = (psi) => (known(psi) ? psi.toFixed(psi < 10 ? 3 : 2) : "not computed");
 
 function featureDetail(feature, { report, calendar, position }) {
@@ -10,6 +15,7 @@ function featureDetail(feature, { report, calendar, position }) {
     feature.evidence?.replace(/\.?$/, "."),
     feature.reason && sentence(`PSI was not computed: ${feature.reason}`),
     !feature.role && "This day has no rows, or has not been run.",
+    KINDS[feature.kind],
     feature.trend && sentence(feature.trend),
     known(feature.impact) && `Impact: it moves the predictions by ${figure(feature.impact)} of their standard deviation.`,
     known(feature.p_value) && `Chance of this PSI from sampling alone: ${feature.p_value < 0.001 ? "under 0.001" : figure(feature.p_value)}.`,

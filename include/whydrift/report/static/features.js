@@ -53,6 +53,7 @@ function featureRow(feature, view, mostImpact) {
   const tags = [
     feature.suspect && el("span", { class: "tag page" }, `suspect ${feature.suspect}`),
     feature.role === "prediction" && el("span", { class: "tag" }, "prediction"),
+    feature.kind && el("span", { class: "tag" }, feature.kind),
     feature.unusual === false && feature.band !== "stable" && el("span", { class: "tag" }, "usual for it"),
   ];
   const summary = el("summary", { class: "feature-columns" },

@@ -30,7 +30,7 @@ function trendChart(calendar, { title, lines, ranges = [], levels = [], referenc
       return layer(steps, { type: "area", ...fill }, { x, y, y2: { field: "upper" } });
     }),
     layer(known(reference) ? [{ value: reference }] : levels, { type: "rule", color: MUTED, strokeDash: [4, 3] }, { y }),
-    layer(levels, { type: "text", align: "left", x: 3, dy: -7 }, { y, text: { field: "label" } }),
+    levels.map((level, index) => layer([level], { type: "text", align: "left", x: 3 + 32 * index, dy: -7 }, { y, text: { field: "label" } })),
     lines.flatMap(({ values, style }) => {
       const points = days.map((at, index) => ({ at, value: values[index] }));
       // A line cannot show a day whose neighbours are both missing.

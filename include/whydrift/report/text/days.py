@@ -9,6 +9,7 @@ from rich.text import Text
 from sqlalchemy import Connection
 
 from whydrift.base.findings import Row
+from whydrift.base.phrases import listed
 from whydrift.report.text.cells import as_text, coloured, figure, plain, table
 from whydrift.report.text.verdicts import headline
 from whydrift.report.wording import mix_and_rate_text
@@ -19,7 +20,7 @@ Tables = Mapping[str, Sequence[Row]]
 
 SHOWN_TABLES = ("suspects", "suspect_segments", "loss_changes", "performance", "feature_drift", "feature_stats", "days")
 _MAIN_METRICS = (
-    *("auc", "log_loss", "accuracy", "rmse", "r2", "bias"),
+    *("auc", "log_loss", "accuracy", "rmse", "r2", "bias", "ndcg@10", "mrr"),
     *("silhouette", "sse_per_row", "cluster_count", "reconstruction_error", "explained_share"),
 )
 
@@ -54,7 +55,7 @@ def _parts(tables: Tables, most_features: int) -> Iterator[RenderableType]:
         # The columns of one segment have the same evidence and share.
         groups = (list(same) for _, same in groupby(suspects, lambda row: row["evidence"]))
         rows = [
-            (rank, " and ".join(row["feature"] for row in same), figure(same[0]["share"], ".0%"), same[0]["evidence"])
+            (rank, listed([row["feature"] for row in same]), figure(same[0]["share"], ".0%"), same[0]["evidence"])
             for rank, same in enumerate(groups, 1)
         ]
         yield table("Suspects", [">#", "Feature", ">Part", "Evidence"], rows)
@@ -65,7 +66,8 @@ def _parts(tables: Tables, most_features: int) -> Iterator[RenderableType]:
             pooled = next((row["pooled_days"] for row in tables.get("days", ())), 1)
             yield Text.assemble(("Mix and rate\n", "bold"), plain(mix_and_rate_text(change, pooled)))
     overall = {row["metric"]: row for row in tables.get("performance", ()) if row["segment"] == "all"}
-    if main := [overall[name] for name in _MAIN_METRICS if name in overall]:
+    named = [row["metric"] for row in tables.get("days", ()) if row.get("metric")]
+    if main := [overall[name] for name in dict.fromkeys([*named, *_MAIN_METRICS]) if name in overall]:
         yield _performance(main)
     if drift := tables.get("feature_drift"):
         yield _drift(by_impact(drift), {row["feature"]: row for row in tables["feature_stats"]}, most_features)
@@ -77,7 +79,7 @@ def _segments(segments: Sequence[Row]) -> Table:
         + (figure(row["reference_value"], ".3g"), figure(row["loss_share"], ".0%"))
         for row in segments
     ]
-    return table("Segments", ["Where", ">Rows", f">{segments[0]['metric']}", ">Reference", ">Of extra loss"], rows)
+    return table("Segments", ["Where", ">Rows", f">{segments[0]['metric']}", ">Usually", ">Of extra loss"], rows)
 
 
 def _performance(metrics: Sequence[Row]) -> Table:
