@@ -1,4 +1,4 @@
-"""Log five weeks of loan applications, scored from 300 to 850, with the defaults of those that were approved.
+"""Log six weeks of loan applications, scored from 300 to 850, with the defaults of those that were approved.
 
 From 1 February the bureau's scores are joined to the wrong applicants.
 """
@@ -11,7 +11,7 @@ import pandas as pd
 APPLICATIONS_A_DAY, CUTOFF = 1_000, 560
 
 random = np.random.default_rng(0)
-log = pd.DataFrame({"applied_at": pd.date_range("2024-01-01", "2024-02-04").repeat(APPLICATIONS_A_DAY)})
+log = pd.DataFrame({"applied_at": pd.date_range("2024-01-01", "2024-02-11").repeat(APPLICATIONS_A_DAY)})
 log["age_band"] = random.choice(["under 30", "30 to 59", "60 and over"], len(log), p=[0.3, 0.5, 0.2])
 log["utilisation"] = random.beta(2, 3, len(log))
 log["years_of_credit"] = random.gamma(np.where(log["age_band"] == "under 30", 2, 4), 2)

@@ -135,4 +135,6 @@ def _judged(
     named = [*filter(None, [column]), *(name for name, _ in broken[0].segment.conditions)]
     suspects = tuple(Suspect(name, clause) for name in dict.fromkeys(named))
     summary = f"Your alert on {rule} has fired: {clause}."
-    return Results(findings=[Finding("rule", "unexplained", "lasting", summary, suspects, from_labels, alert.days)])
+    return Results(
+        findings=[Finding("rule", "unexplained", "lasting", summary, suspects, from_labels, alert.days, rule)]
+    )

@@ -66,12 +66,13 @@ def examine_leading_metric(reference: Reference, day: Day) -> Results:
     if latest.figure.value is None:
         text = f"{metric.title} was not judged: {latest.figure.reason}."
         return Results(findings=[Finding("unchecked_rule", "none", "never", text)])
-    results = Results()
+    results, factor = Results(headline=f"{metric.title} is {latest.figures}"), reference.monitor.caution
     for window in (latest, *longer):
         # The latest day must share in it, or a fault would be reported for a week after it had gone.
-        if window.is_clearly_worse and latest.harm > window.harm / 3:
-            summary = f"{window.clause}, which is clearly worse than its ordinary range."
-            results.findings.append(Finding("rule", "unexplained", "lasting", summary, (), metric.needs_labels, 1))
+        if window.is_clearly_worse(factor) and latest.harm > window.harm / 3:
+            summary = f"{metric.title} is clearly worse than its ordinary range: {window.figures}."
+            finding = Finding("rule", "unexplained", "lasting", summary, (), metric.needs_labels, 1, metric.name)
+            results.findings.append(finding)
             break
     return results
 
@@ -117,16 +118,15 @@ class _Window:
         z_score = baseline.z_score(baseline.centres[0] + max(harm, 0), sampling, 0)
         return cls(metric, len(kept), totals, figure, usual, z_score, harm)
 
-    @property
-    def is_clearly_worse(self) -> bool:
+    def is_clearly_worse(self, factor: float) -> bool:
         perfect = self.metric.limits[1] if self.metric.better == "higher" else 0
         room = abs((self.usual or 0) - (perfect if np.isfinite(perfect) else 0))
-        return self.z_score > Z_LIMIT and self.harm > LEAST_CHANGE * room
+        return self.z_score > Z_LIMIT * factor**0.25 and self.harm > LEAST_CHANGE * factor * room
 
     @property
-    def clause(self) -> str:
+    def figures(self) -> str:
         metric = self.metric
         scale, unit = (self.totals.weight / self.days, " a day") if metric.is_total else (1, "")
         span = f" over {self.days} days" if self.days > 1 else ""
         usual = "" if self.usual is None else f", usually {metric.format(self.usual * scale)}"
-        return f"{metric.title} is {metric.format((self.figure.value or 0) * scale)}{unit * bool(span)}{span}{usual}"
+        return f"{metric.format((self.figure.value or 0) * scale)}{unit * bool(span)}{span}{usual}"

@@ -61,12 +61,18 @@ def report(
     file: Annotated[Path, typer.Option("--out", metavar="FILE", help="The HTML file to write.")],
     monitors: Models = None,
     day: Day = None,
+    period: Annotated[
+        str | None, typer.Option(metavar="MONTH", help="Measure a month, a quarter or a year as one: 2024-03, 2024-Q1.")
+    ] = None,
 ) -> None:
     """Write one HTML file that needs no server: a model's report, or an overview of several."""
     from whydrift.report.pages import warehouse_report
     from whydrift.report.status import read_statuses
     from whydrift.warehouse import open_warehouse
 
+    if period:
+        save(file, _period_report(monitors or [], period, day))
+        return
     failures = Failures()
     names, broken = _names(monitors or [], failures)
     warehouse = open_warehouse(create=False)
@@ -82,6 +88,20 @@ def report(
         page = warehouse_report(warehouse, models, day, broken)
     save(file, page)
     failures.exit()
+
+
+def _period_report(monitors: list[str], period: str, day: date | None) -> str:
+    from whydrift.monitor import load_monitor
+    from whydrift.pipeline.periods import days_of_period, period_tables
+    from whydrift.report.pages import comparison_report
+    from whydrift.warehouse import open_warehouse
+
+    if day or len(monitors) != 1 or not Path(monitors[0]).is_file():
+        raise WhydriftError("--period reads a model's log. Give it one monitor file, and no --day.")
+    monitor = load_monitor(Path(monitors[0]))
+    days = days_of_period(period, monitor.timezone)
+    with progress("Reading the log"):
+        return comparison_report(period_tables(monitor, open_warehouse(), days), f"{monitor.name}, {days}")
 
 
 def _names(given: list[str], failures: Failures) -> tuple[list[str], dict[str, str]]:

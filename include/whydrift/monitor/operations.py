@@ -51,3 +51,8 @@ class OperationSettings(Section):
     @classmethod
     def _accept_one(cls, value: Any) -> Any:
         return listed(value)
+
+    @property
+    def caution(self) -> float:
+        """The factor by which `sensitivity` raises the least effect that pages."""
+        return {"low": 2.0, "normal": 1.0, "high": 0.5}[self.sensitivity]
