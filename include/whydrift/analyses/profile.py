@@ -218,7 +218,8 @@ class Profiler:
         scores, margins, axis = task.scores(some), expected(some), surrogate.axes[0]
         axis = axis * np.sign(axis[np.abs(axis).argmax()])
         # In units of each row's error, so that a season which doubles every score doubles no gap.
-        unit = spread * task.error_scale(scores) / np.mean(task.error_scale(task.from_margins(self.centre[None])))
+        unit = spread * task.error_scale(scores)
+        spread *= float(np.mean(task.error_scale(task.from_margins(self.centre[None]))))
         usual = task.from_margins(margins)
         offsets, given, usual = ((scores - usual) / unit) @ axis, scores @ axis / spread, usual @ axis / spread
         reach = days.means(np.abs(days.centred(usual)))[days.of_row, MEAN, 0].clip(0.05)

@@ -65,11 +65,11 @@ class Probe:
         return self.matrix[:, self.surrogate.names.index(name)]
 
     def change(self, name: str, values: np.ndarray) -> np.ndarray:
-        """The scores with these values, less the real ones."""
+        """The scores with these values, less the real ones. Like the residuals, it is in the task's `error_scale`."""
         position = self.surrogate.names.index(name)
         # Only the difference is taken from the surrogate, so most of its own error cancels.
         moves = np.hstack([each.holding(position, values) - each.margins for each in self._what_ifs])
-        return self.task.from_margins(self._margins + moves @ self.surrogate.axes) - self.scores
+        return self.task.residuals(self.scores, self.task.from_margins(self._margins + moves @ self.surrogate.axes))
 
     def squared_moves(self, name: str) -> np.ndarray:
         """Of each row's scores, when the feature is dealt to the wrong rows."""
@@ -90,14 +90,15 @@ class PermutationImportance:
     name: ClassVar[str] = "reliance/1"
     surrogate: Surrogate | None
     by_feature: dict[str, float]
-    score_variance: float
+    score_variance: float  # in the `error_scale` of the mean score
 
     @classmethod
     def fit(cls, reference: Reference) -> "PermutationImportance":
         task, plan, names = reference.task_as(Supervised), reference.plan, reference.monitor.feature_names
         if "loss" not in task.abilities or len(rows := scored(task, reference.scan.sample.rows)) < FEWEST_ROWS:
             return cls(None, {}, 0.0)
-        if not (variance := float(task.scores(rows).var(axis=0).sum())):
+        scores = task.scores(rows)
+        if not (variance := float((scores / task.error_scale(scores.mean(axis=0)[None])).var(axis=0).sum())):
             return cls(None, {}, 0.0)
         surrogate = Surrogate.fit(task, plan, names, [rows[:20_000]], rounds=60)
         probe = Probe(surrogate, task, plan, rows[:PROBE_ROWS])
