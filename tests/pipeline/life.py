@@ -2,28 +2,56 @@
 
 import json
 import os
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from typer.testing import CliRunner
 
+import whydrift
 from tests.operations.support import day, query, scored_log, write_monitor
 from whydrift.cli.app import app
+from whydrift.pipeline.tidying import RECENT
+from whydrift.warehouse import open_warehouse
+from whydrift.warehouse.tables.state import reference_parts, reference_versions
 
 
 def numbered_log(days, **options):
     """The reference is days 0 to 13."""
-    log = scored_log(days, **options)
-    return log.assign(id=[f"p-{row}" for row in range(len(log))], day=(log["at"] - pd.Timestamp(day(0))).dt.days)
+    log = scored_log(max(days, 30), **options)  # the same rows, however few days are asked for
+    log = log.assign(id=[f"p-{row}" for row in range(len(log))], day=(log["at"] - pd.Timestamp(day(0))).dt.days)
+    return log[log.day < days]
+
+
+REFERENCE = numbered_log(14)
+
+
+@cache
+def _fitted(labels_apart):
+    """The stored reference that most tests share, since fitting it would take most of their time."""
+    with TemporaryDirectory() as folder:
+        life = Life(Path(folder), log := numbered_log(15), log if labels_apart else None, shared=False)
+        whydrift.run(life.file, day(14), warehouse=(url := f"sqlite:///{folder}/fitted.db"))
+        with open_warehouse(url).reading() as connection:
+            return {
+                table: [row._asdict() for row in connection.execute(table.select().where(table.c.version != RECENT))]
+                for table in (reference_versions, reference_parts)
+            }
 
 
 class Life:
-    def __init__(self, folder, log, labels=None, **keys):
+    def __init__(self, folder, log, labels=None, shared=True, **keys):
         """With `labels`, they have a file of their own."""
         self.folder, self.keys = folder, {"id": "id"} | ({} if labels is None else {"labels": "labels.parquet"})
         self.edit(**keys)
         self.write(log, labels)
+        if shared and all(rows is None or rows[rows.day < 14].equals(REFERENCE) for rows in (log, labels)):
+            with open_warehouse().writing("churn") as connection:
+                for table, rows in _fitted(labels is not None).items():
+                    connection.execute(table.insert(), rows)
 
     def write(self, log=None, labels=None):
         if log is not None:

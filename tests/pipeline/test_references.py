@@ -4,12 +4,11 @@ import pytest
 from sklearn.metrics import precision_score
 
 from tests.operations.support import day
-from tests.pipeline.life import Life, column, numbered_log, results, stored
+from tests.pipeline.life import REFERENCE, Life, column, numbered_log, results, stored
 from whydrift.monitor import load_monitor
 from whydrift.pipeline.versions import digest, shaping_settings
 
 LOG = numbered_log(19)
-REFERENCE = LOG[LOG.day < 14]
 
 
 def reference_precision():

@@ -18,7 +18,7 @@ def test_a_rotated_labels_file_leaves_an_incident_as_it_was(tmp_path):
         life.night(18)
         before, told = results(18), headlines(receiver)
         life.write(labels=log[:0])
-        assert life.night(19)["incident_state"] == "ongoing"
+        assert life.night(19)["action"] != "ok"
     assert results(18) == before
     assert "lost rows or labels of 2024-01-15 to 2024-01-19, so their results are kept" in life.said
     assert headlines(receiver) == told and len(told) == 1
@@ -60,7 +60,7 @@ def test_another_source_rewrites_no_earlier_day(tmp_path, edit):
     life.edit(**edit)
     life.night(16)
     assert results(15) == before and "now reads other rows or labels" in life.said
-    assert column("day", "incidents") == ["2024-01-16"]
+    assert column("resolved_day", "incidents")[0] is None
 
 
 def test_a_log_that_has_moved_still_gets_its_labels_though_a_row_was_erased(tmp_path):

@@ -7,7 +7,7 @@ from datetime import date
 from sqlalchemy import Connection, select
 
 from whydrift.analyses.profile import Profiler
-from whydrift.base.days import DayRange
+from whydrift.base.days import ONE_DAY, DayRange
 from whydrift.base.findings import Finding, Row, Suspect
 from whydrift.base.stored import from_bytes, to_bytes
 from whydrift.diagnosis.timeline import Timeline
@@ -23,7 +23,7 @@ from whydrift.warehouse.history import read_states
 from whydrift.warehouse.reading import rows_of
 from whydrift.warehouse.tables.results import suspect_segments
 from whydrift.warehouse.tables.state import days
-from whydrift.warehouse.tables.verdicts import findings, incidents, verdicts
+from whydrift.warehouse.tables.verdicts import findings, incidents, verdict_states, verdicts
 from whydrift.warehouse.writing import replace_days, replace_rows
 
 
@@ -49,6 +49,7 @@ def judge_from(
     stored, checks = read_states(connection, model, DayRange(first, date.max)), feed_checks(connection, monitor, first)
     before, state = _state_before(connection, model, first)
     states, tables, timelines = {before: state}, dict[date, dict[str, list[Row]]](), dict[date, Timeline]()
+    adopted: dict[date, list[Row]] = {}
 
     for day in (day for day in history if day >= first):
         begun = max(each for each in judges if each <= day)
@@ -58,6 +59,11 @@ def judge_from(
         if kept and kept.sampled and day not in timelines[begun].profiles:  # its sample is gone, so its verdict stands
             states[day] = state = kept
             continue
+        if day not in stored and day not in published:  # format 0001 kept no sample, so its verdict stands too
+            _, was = _state_before(connection, model, day + ONE_DAY)
+            states[day] = state = replace(state if _open_in(state) == _open_in(was) else was, sampled=True)
+            adopted[day] = [{"state": to_bytes(state).decode()}]
+            continue
         feed = checks[day].findings + ((NO_ROWS,) if checks[day].rows_due and not history[day].row_count else ())
         rebaselined_on = max((each for each in references.baselines if each <= day), default=None)
         judgement = judge(monitor, day, history, state, timelines[begun], feed, rebaselined_on)
@@ -65,9 +71,14 @@ def judge_from(
         tables[day] = judgement.tables | {"verdict_states": [{"state": to_bytes(state).decode()}]}
 
     replace_days(connection, model, "verdict", tables)
+    replace_rows(connection, verdict_states, model, adopted)
     segments = {day: each["suspect_segments"] for day, each in tables.items() if history[day].segments is not None}
     replace_rows(connection, suspect_segments, model, segments)
     _replace_incidents(connection, model, first, states)
+
+
+def _open_in(state: State) -> set[date]:
+    return {problem.incident for problem in state.problems if problem.incident and not problem.ended}
 
 
 def _state_before(connection: Connection, model: str, day: date) -> tuple[date, State]:
