@@ -134,7 +134,8 @@ def _mistakes(models: list[str]) -> dict[str, str]:
     """The DAG of a broken monitor file says so as soon as it is parsed, hours before its night fails."""
     with create_session() as session:
         # By its name, since a sound monitor may have any tag.
-        broken = DagModel.dag_display_name.endswith("(broken monitor file)"), ~DagModel.is_stale
+        shown_as: Any = DagModel.dag_display_name
+        broken = shown_as.endswith("(broken monitor file)"), ~DagModel.is_stale
         mistakes = dict(session.execute(select(DagModel.dag_id, DagModel.description).where(*broken)).all())
     return {name: mistakes[dag_id(name)] or "" for name in models if dag_id(name) in mistakes}
 

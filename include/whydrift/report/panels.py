@@ -74,7 +74,7 @@ def mix_and_rate(history: History) -> Iterator[Panel]:
 def target_drift(history: History) -> Iterator[Panel]:
     for row in history.today("target_drift"):
         bins = bins_of(history.today("target_bins"))
-        before, now = (sum(each[side] for each in bins) for side in (1, 2))
+        before, now = sum(each[1] for each in bins), sum(each[2] for each in bins)
         if row["psi"] is not None and before and now:
             shares = [(label, rounded(earlier / before), rounded(count / now)) for label, earlier, count, _ in bins]
             note = f"PSI {row['psi']:.3f} ({row['band']}), among labelled rows. {distances_of(row)}"
