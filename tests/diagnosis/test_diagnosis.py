@@ -4,20 +4,25 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.metrics import log_loss, mean_squared_error
 
-from tests.analyses.worlds import CLASSES, World, day_of
-from whydrift.diagnosis.day import diagnose
+from tests.analyses.worlds import World, day_of
+from whydrift.pipeline.catalog import analyse
+from whydrift.pipeline.comparison import judge_nights
 
 TASKS = ["binary", "multiclass", "regression"]
 
 
 def examine(reference, log):
-    return diagnose(reference, day_of(reference, log))
+    """The tables of a first night."""
+    day = day_of(reference, log)
+    results = analyse(reference, day)
+    return results.tables | judge_nights(reference, [(day, results)])[0].tables
 
 
-def said(results):
-    return [(finding.cause, finding.subject) for finding in results.findings]
+def said(tables):
+    """Without the drift that comes with a cause."""
+    found = [(row["cause"], row["feature"]) for row in tables["findings"]]
+    return [each for each in found if each[0] != "none"] or found
 
 
 @pytest.fixture(scope="module", params=TASKS)
@@ -28,19 +33,22 @@ def blind(request):
     return world, reference, world.reference(reference)
 
 
-def loss_of(world, log):
-    if world.task == "regression":
-        return mean_squared_error(log.label, log.score)
-    return log_loss(log.label, log.score if world.task == "binary" else log[list(CLASSES.values())])
+@pytest.mark.parametrize(("hard", "noise"), [(0.5, 0.0), (0.2, 1.0), (0.5, 1.0)])
+def test_the_split_into_mix_and_rate_is_the_planted_one(hard, noise):
+    """Errors have the variance 1, or 4 in the fifth of rows that are hard. More of those add mix, and noise adds rate."""
+    rng = np.random.default_rng(1)
 
+    def log(days, rows, hard, noise):
+        is_hard, x = rng.random(rows) < hard, rng.normal(size=rows)
+        label = x + rng.normal(size=rows) * np.sqrt(1 + 3 * is_hard + noise)
+        time = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.choice(days, rows), "D")
+        return pd.DataFrame(
+            {"x": x, "kind": np.where(is_hard, "hard", "easy"), "score": x, "label": label, "time": time}
+        )
 
-@pytest.mark.parametrize("seed", range(3))
-def test_mix_and_rate_sum_to_the_change_in_loss(blind, seed):
-    (world, baseline, reference), rng = blind, np.random.default_rng([1, seed])
-    log = world.day(rng, 14 + seed, rng.integers(300, 3000), lean=rng.uniform(-1, 1))
-    log["label"] = np.where(rng.random(len(log)) < rng.uniform(0, 0.4), rng.permutation(log.label), log.label)
-    (row,) = examine(reference, log).tables["loss_changes"]
-    assert row["mix"] + row["rate"] == pytest.approx(loss_of(world, log) - loss_of(world, baseline), abs=1e-6)
+    reference = World("regression").reference(log(range(7), 20_000, 0.2, 0), features=["x", "kind"])
+    (row,) = examine(reference, log([7], 20_000, hard, noise))["loss_changes"]
+    assert (row["mix"], row["rate"]) == pytest.approx((3 * (hard - 0.2), noise), abs=0.15)
 
 
 def test_an_old_weak_spot_is_no_news(blind):
@@ -51,7 +59,7 @@ def test_an_old_weak_spot_is_no_news(blind):
 def test_more_rows_in_an_old_weak_spot_are_mix(blind):
     world, _, reference = blind
     results = examine(reference, world.day(np.random.default_rng(3), 14, 5000, lean=1.5))
-    (row,) = results.tables["loss_changes"]
+    (row,) = results["loss_changes"]
     assert said(results)[0] == ("population", "x3")
     assert row["mix"] > 2 * abs(row["rate"])
 
@@ -64,7 +72,7 @@ def test_a_harmless_drift_does_not_come_first(blind):
     log.loc[log.x2 > 0.5, "label"] = rng.choice(log.label[log.x1 < -1], (log.x2 > 0.5).sum())
     results = examine(reference, log)
     assert said(results)[0] == ("concept", "x2")
-    assert examine(reference, log.sample(frac=1, random_state=0)) == results
+    assert examine(reference, log.sample(frac=1, random_state=0))["findings"] == results["findings"]
 
 
 def scored(x, rng, day, joined=lambda x: x):
@@ -79,14 +87,14 @@ def wide(rng, rows, features, link=0.0):
     return pd.DataFrame(x).add_prefix("x")
 
 
-def study_of(x, rng):
+def reference_of(x, rng):
     return World().reference(scored(x, rng, pd.to_timedelta(np.arange(len(x)) % 7, "D")), features=list(x))
 
 
 @pytest.mark.parametrize(("link", "labelled"), [(0.4, True), (0.4, False), (0.0, True)])
 def test_a_bad_join_is_found_though_no_distribution_moved(link, labelled):
     rng = np.random.default_rng(5)
-    reference = study_of(wide(rng, 14_000, 6, link), rng)
+    reference = reference_of(wide(rng, 14_000, 6, link), rng)
     log = scored(wide(rng, 2000, 6, link), rng, pd.Timedelta(days=7), lambda x: x.assign(x1=rng.permutation(x.x1)))
     assert said(examine(reference, log if labelled else log.assign(label=np.nan))) == [("data", "x1")]
 
@@ -95,7 +103,7 @@ def test_a_bad_join_is_found_though_no_distribution_moved(link, labelled):
 def test_few_rows_and_many_features(rows, features):
     rng = np.random.default_rng(6)
     reference, log = (
-        study_of(wide(rng, 7 * rows, features), rng),
+        reference_of(wide(rng, 7 * rows, features), rng),
         scored(wide(rng, rows, features), rng, pd.Timedelta(0)),
     )
     assert said(examine(reference, log)) == []
@@ -108,6 +116,6 @@ def test_impact_is_how_far_a_drift_moved_the_predictions():
     world, rng = World("regression"), np.random.default_rng(7)
     reference, log = world.reference(world.days(rng, 7, 2000)), world.day(rng, 7, 4000)
     log = log.assign(x1=log.x1 + 0.5, score=log.score + 0.6, idle=log.idle + 2, label=np.nan)
-    impacts = {row["feature"]: row["impact"] for row in examine(reference, log).tables["feature_drift"]}
+    impacts = {row["feature"]: row["impact"] for row in examine(reference, log)["feature_drift"] if "impact" in row}
     assert impacts.pop("x1") == pytest.approx(0.6 / np.hypot(1.2, 0.8), rel=0.2)
     assert max(impacts.values()) < 0.08

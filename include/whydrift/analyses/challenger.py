@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from whydrift.analyses.profile import MEAN, ROWS, VARIANCE, Groups
+from whydrift.base.rows import numbers
 from whydrift.reference.design import Cases, categorical_positions, days_of, design
 from whydrift.reference.fitted import Reference
 from whydrift.reference.trees import Trees
+from whydrift.scan import KEY
 from whydrift.tasks import Supervised
 from whydrift.tasks.intervals import Z
 
-ROUNDS, MOST_TREES, FEWEST_ROWS = 40, 200, 30
-_GROWTH = {"learning_rate": 0.15, "num_leaves": 12, "lambda_l2": 5, "min_data_in_leaf": 10, "min_data_per_group": 10}
+# Timid on purpose: a challenger that learns last week's weather loses on the next, and hides a real gain.
+ROUNDS, MOST_TREES, FEWEST_ROWS = 15, 200, 30
+_GROWTH = {"learning_rate": 0.1, "num_leaves": 15, "lambda_l2": 10, "min_data_in_leaf": 10, "min_data_per_group": 10}
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Gain:
 def retrained_losses(reference: Reference, train: pa.Table, test: Cases) -> np.ndarray | None:
     """Each test row's loss, after trees have learnt from `train` what the serving scores miss."""
     task, plan, monitor = reference.task_as(Supervised), reference.plan, reference.monitor
-    if len(learnt := Cases.of(task, train)) < FEWEST_ROWS:
+    if len(learnt := Cases.of(task, train)) < FEWEST_ROWS or not len(test):
         return None
     names = tuple(dict.fromkeys(monitor.feature_names + monitor.context))
 
@@ -51,13 +53,14 @@ def retrained_losses(reference: Reference, train: pa.Table, test: Cases) -> np.n
 
 
 def gain_of(test: Cases, challenger: np.ndarray, twin: np.ndarray | None, days: int) -> Gain:
-    """Rows of one day rise and fall together, so the interval is the wider of those by rows and by days."""
+    """Rows of one key, and of one day, rise and fall together. The interval is the wider of the two that gives."""
     rival = twin if twin is not None and twin.sum() < test.losses.sum() else test.losses
     gains = (rival - challenger) / (test.losses.mean() or 1)
-    figures = Groups.of(test.table).means(gains)[0, :, 0]
-    variance, (dates, day) = figures[VARIANCE] / figures[ROWS], np.unique(days_of(test.table), return_inverse=True)
-    if len(dates) > 2:
-        by_day = np.bincount(day, gains - figures[MEAN]) / len(gains)
-        variance = max(variance, by_day @ by_day * len(dates) / (len(dates) - 1))
-    share, reach = float(figures[MEAN]), float(Z * variance**0.5)
+    share, variance = float(gains.mean()), 0.0
+    for clusters in (numbers(test.table, KEY), days_of(test.table)):
+        found, cluster = np.unique(clusters, return_inverse=True)
+        if len(found) > 2:
+            sums = np.bincount(cluster, gains - share) / len(gains)
+            variance = max(variance, sums @ sums * len(found) / (len(found) - 1))
+    reach = float(Z * variance**0.5)
     return Gain(share, share - reach, min(share + reach, 1), days)

@@ -61,7 +61,9 @@ class DailyBaseline:
         between = np.where(days >= FEWEST_PERIODS, (squares - noise).clip(0), 0)
         lagged = mean(gaps[1:] * gaps[:-1], np.sqrt(weights[1:] * weights[:-1]))
         centre_variance = np.where(days > 0, (between + noise) * groups / days.clip(1), np.inf)
-        return cls(centres + offset, between, within, centre_variance, (lagged / (between + _TINY)).clip(0, 1), freedom)
+        return cls(
+            centres + offset, between, within, centre_variance, lagged.clip(0, between) / (between + _TINY), freedom
+        )
 
     def gaps(self, figures: np.ndarray, weekdays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean distance of some days from their centres, and its variance on ordinary days."""

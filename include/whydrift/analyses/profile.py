@@ -18,8 +18,8 @@ from whydrift.base.stored import Array
 from whydrift.reference.dependence import Dependence
 from whydrift.reference.design import Cases, days_of, design
 from whydrift.reference.estimator import declared_segments
-from whydrift.reference.fitted import Reference
-from whydrift.reference.surrogate import PermutationImportance, scored
+from whydrift.reference.fitted import FEWEST_ROWS, Reference
+from whydrift.reference.surrogate import PermutationImportance, Surrogate, scored
 from whydrift.scan import KEY, Scan
 from whydrift.scan.bins import NumericBins
 from whydrift.scan.segments import groups
@@ -278,6 +278,22 @@ class Profiler:
             blocks = self._scores(reference, task, some, Groups.of(some), theirs, Groups.of(theirs.table))
             figures = {str(kind): tuple(each[0, :, 0].tolist()) for kind, _, each in blocks}
             yield conditions[0][1] or "", Version(len(own) / len(rows), figures)
+
+
+def own_fidelity(reference: Reference, rows: pa.Table) -> float:
+    """The correlation of half of the rows' scores with those of a surrogate that learnt from the other half."""
+    task, names = reference.task_as(Supervised), reference.monitor.feature_names
+    rows = scored(task, rows)[: 2 * SURROGATE_ROWS]
+    learnt, tested = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+    if len(learnt) < FEWEST_ROWS:
+        return 0.0
+    surrogate = Surrogate.fit(task, reference.plan, names, [learnt], rounds=30)
+    both = (
+        surrogate.trees[0].predict(design(reference.plan, tested, names))[:, 0],
+        task.margins(task.scores(tested)) @ surrogate.axes[0],
+    )
+    first, second = (_standardised(Groups.of(tested), each) for each in both)
+    return float((first * second).mean())
 
 
 def parts_of(rows: pa.Table, reference: pa.Table) -> np.ndarray:

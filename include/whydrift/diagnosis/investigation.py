@@ -27,6 +27,7 @@ class Explanation:
     probe: Probe  # its evidence, and how it is followed
     gain: float = 0.0  # the squared error that it explains, for each row
     segments: tuple[Row, ...] = ()
+    rise: float = 0.0  # in the loss, as a share of the usual
 
 
 @dataclass

@@ -16,6 +16,7 @@ class Thresholds:
 
     # The least effect, however many rows make a smaller one certain.
     least_rise: float = 0.05  # of the usual loss
+    grave_rise: float = 0.25  # from which a sudden change pages even where retraining would not mend it
     least_shift: float = 0.2  # of an input, in standard deviations; the same as a PSI of about 0.04
     least_impact: float = 0.15  # of an input on the scores, in their standard deviations
     least_share: float = 0.1  # of the rows that bear a defect, or of a model's importance that one input holds

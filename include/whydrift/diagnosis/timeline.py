@@ -12,9 +12,9 @@ from whydrift.analyses.profile import MEAN, ROWS, VARIANCE, Profile, Profiler, p
 from whydrift.base.caching import cached_property
 from whydrift.diagnosis.thresholds import Thresholds
 from whydrift.reference.fitted import Reference
-from whydrift.tasks import Supervised
 from whydrift.reference.recent import Draw, recent_reference
 from whydrift.reference.surrogate import PermutationImportance
+from whydrift.tasks import Supervised
 
 RECENT_DAYS = 100  # the furthest that any judgement looks back
 JOINED_ROWS = 16_000  # of several days together

@@ -46,6 +46,10 @@ def broken_input(reference: Reference, change: FeatureChange, losses: Losses | N
     return with_impact(reference, change) + ("" if change.defect else " The columns that go with it did not move.")
 
 
+def lost_links(name: str, lost: float) -> str:
+    return f"{name} has lost {percent(min(lost, 1))} of its correlation with the other columns, as after a bad join"
+
+
 def signal_loss(loss: SignalLoss) -> str:
     if loss.lost < 1.35:
         return (

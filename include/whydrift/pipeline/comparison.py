@@ -44,7 +44,7 @@ def reference_of_frame(monitor: Monitor, reference: Any) -> Reference:
     columns = spell_frame_columns(reference, columns_to_read(task, partial(infer_frame_columns, reference)))
 
     def scan(plan: Plan, size: int) -> Scan | None:
-        return scan_feed(open_frame(monitor, columns, reference), task, plan, size).get(None)
+        return scan_feed(open_frame(monitor, plan.columns, reference), task, plan, size).get(None)
 
     fitted = fit_reference(task, columns, scan)
     check_reference(monitor, fitted)
@@ -72,9 +72,9 @@ def compare_frames(monitor: Monitor, before: Any, current: Any) -> dict[str, lis
     is_dated = days.null_count <= _MOST_UNDATED * len(days)
     whole = replace(whole, date=pc.max(days).as_py()) if is_dated else whole
     results = _analysed(reference, whole)
-    nights = _nights(reference, _by_day(reference, current)) if is_dated and pc.min(days).as_py() < whole.date else []
+    nights = judge_nights(reference, _by_day(reference, current)) if is_dated and pc.min(days).as_py() < whole.date else []
     if sum(night.verdict.action != "no_data" for night in nights) <= len(nights) / 2:  # too thin to judge one by one
-        nights = _nights(reference, [(whole, results)])
+        nights = judge_nights(reference, [(whole, results)])
     gravest = max(reversed(nights), key=lambda night: _GRAVITY.get(night.verdict.action, len(_GRAVITY)))
     tables = about_day(reference, whole, results).tables | _importance(reference, whole) | gravest.tables
     if len(nights) > 1 and gravest.verdict.action != "ok":
@@ -98,7 +98,7 @@ def _by_day(reference: Reference, current: Any) -> Iterator[tuple[Day, Results]]
         yield each, _analysed(reference, each)
 
 
-def _nights(reference: Reference, analysed: Iterable[tuple[Day, Results]]) -> list[Judgement]:
+def judge_nights(reference: Reference, analysed: Iterable[tuple[Day, Results]]) -> list[Judgement]:
     history: dict[date, Evidence] = {}
     profiles: dict[date, Profile] = {}
     samples: dict[date, bytes] = {}

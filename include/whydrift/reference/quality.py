@@ -78,6 +78,8 @@ class QualityBaseline:
             pairs = np.unique(np.column_stack([values, days.of_row])[~null], axis=0)[:, 0]
             levels, spans = np.unique(pairs, return_counts=True)
             novel = days.sums(np.isin(values, levels[spans == 1])) / days.sizes
+        elif len(days):  # no range holds an infinity, even where every day has some
+            novel = days.sums(np.isinf(values)) / days.sizes
         finite = values[np.isfinite(values)]
         return cls(
             Ceiling.fit(float(null.mean()), days.sums(null) / days.sizes),
@@ -109,7 +111,8 @@ class QualityBaseline:
                 return self._unseen(scan, name, bins) or self._stuck(scan, name, bins, moved)
             return self._stuck(scan, name, bins, moved)
         unit = self._unit(scan, name) if moved else None
-        return unit or self._stuck(scan, name, bins, moved) or self._far(scan, name, bins.minimum, bins.maximum)
+        marks = (self._stuck(scan, name, bins, moved), self._far(scan, name, bins.minimum, bins.maximum))
+        return unit or max(filter(None, marks), key=lambda mark: round(mark.share, 1), default=None)
 
     def _broken(self, rows: pa.Table, breakage: Breakage) -> Defect | None:
         for mark, ceiling in zip(breakage.marks(rows), self.ceilings, strict=True):
@@ -167,7 +170,7 @@ class QualityBaseline:
         # No season scales a column twentyfold, so from there the day's own shape need not agree so well.
         if (is_mild := 0.05 < factor < 20) and abs(np.log(factor)) < DEVIATIONS * self.swing:
             return None
-        tolerance = 0.15 if is_mild else 0.6
+        tolerance = 0.15 if is_mild else 1
         if factor * tolerance * np.abs(usual - np.median(usual)).mean() < np.abs(today - factor * usual).mean():
             return None
         rounded = figure(float(f"{factor:.2g}"))
@@ -191,7 +194,7 @@ class QualityBaseline:
 
 @dataclass(frozen=True)
 class QualityBaselines:
-    name: ClassVar[str] = "quality/4"
+    name: ClassVar[str] = "quality/5"
     by_column: dict[str, QualityBaseline]
 
     @classmethod

@@ -19,7 +19,7 @@ ACTING: dict[Cause, Action] = {
     "population": "retrain",
     "none": "watch",
 }
-_BY_KIND: dict[str, Action] = {"doubtful_input": "investigate", "no_rows": "no_data"}
+_BY_KIND: dict[str, Action] = {"doubtful_input": "investigate", "early_labels": "investigate", "no_rows": "no_data"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ def act(
         if problem.helps:
             return wanted
         declared = {name for grouping in monitor.groupings for name in grouping}
-        return "investigate" if problem.finding.cause == "concept" and problem.finding.subject in declared else "watch"
+        is_grave = problem.finding.subject in declared or problem.rise >= bars.grave_rise
+        return "investigate" if problem.finding.cause == "concept" and problem.gain and is_grave else "watch"
 
     acted = [
         Acted(each, action(each), is_muted(monitor, day, each.finding), each.last_seen == day, id(each) in lasted)

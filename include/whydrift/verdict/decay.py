@@ -1,11 +1,16 @@
 """Whether retraining would help: with each change that has lasted, and once a week with whatever has crept up."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 
+import numpy as np
+
 from whydrift.analyses.challenger import Gain, gain_of, retrained_losses
+from whydrift.analyses.errors.conditions import Condition, matching
 from whydrift.analyses.profile import ROWS
+from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding
 from whydrift.diagnosis import wording
 from whydrift.diagnosis.alarms import Window
@@ -20,52 +25,15 @@ TEST_ROWS = 200  # enough to measure a gain of a tenth
 
 def review(timeline: Timeline, day: date, state: State) -> State:
     """For a day whose loss was judged."""
-    reference, bars, least = timeline.reference, timeline.thresholds, timeline.reference.monitor.retraining.min_gain
     broken = {*state.faulty}
     for problem in state.problems:
-        if problem.finding.cause in ("data", "model") and problem.incident and problem.days <= bars.windows[-1]:
-            broken.update(timeline.between(problem.since, problem.last_seen))
+        if problem.finding.cause in ("data", "model") and problem.days <= timeline.thresholds.windows[-1]:
+            broken.update(timeline.between(problem.since, problem.last_seen) if problem.incident else ())
     sound = [each for each in timeline.between(date.min, day) if each not in broken and _labels(timeline, [each])]
     if day not in sound:
         return state
-    serving = [each for each in sound if each >= (state.released_on or date.min)]
-    weekly = _weekly_gain(timeline, serving) if day.weekday() == reference.last_weekday else None
-    problems = []
-    for problem in state.problems:
-        if problem.finding.cause in ("concept", "population") and problem.finding.from_labels and not problem.ended:
-            outdated = state.released_on is not None and state.released_on > problem.since
-            own = [each for each in serving if each >= problem.since]
-            if outdated and state.released_on and problem.measured[1] < state.released_on and problem.helps:
-                problem = replace(problem, gain=None, helps=False)  # it was measured on the model before
-            if problem.probe and not outdated and problem.last_seen == day and _is_due(problem, len(own), timeline):
-                gain = _gain(
-                    timeline, own, 1 + (len(own) - 1) // 3, [len(own)], _before(timeline, sound, problem.since)
-                )
-                # A sudden change that has been confirmed gets the benefit of the doubt.
-                helps = (
-                    _is_worth(gain, least) if problem.finding.cause == "population" else not gain or gain.upper >= least
-                )
-                problem = replace(problem, gain=gain and replace(gain, sudden=True), helps=helps)
-            elif weekly and (problem.gain or outdated or not problem.probe):
-                helps = _is_worth(weekly, least) or (
-                    problem.helps and bool(problem.incident) and weekly.upper >= least and not outdated
-                )
-                problem = replace(
-                    problem, gain=weekly, helps=helps, measured=problem.measured if problem.probe else (day, day)
-                )
-        problems.append(problem)
-    return replace(state, problems=tuple(_with_decay(timeline, day, sound, serving, problems, weekly)))
-
-
-def _is_due(problem: Problem, days: int, timeline: Timeline) -> bool:
-    """From the day on which it may page, for as long as its cause may be revised."""
-    bars = timeline.thresholds
-    patience = bars.shift_days if problem.finding.cause == "population" else bars.lasting_days
-    return problem.days >= patience and (problem.gain is None or days <= bars.settling_days)
-
-
-def _is_worth(gain: Gain | None, least: float) -> bool:
-    return gain is not None and gain.share >= least and gain.lower > 0
+    own = _Review(timeline, sound, state.released_on or date.min)
+    return replace(state, problems=tuple(own.with_decay([own.weighed(problem) for problem in state.problems])))
 
 
 def _labels(timeline: Timeline, days: Sequence[date]) -> float:
@@ -73,71 +41,115 @@ def _labels(timeline: Timeline, days: Sequence[date]) -> float:
     return sum(timeline.profiles[day].figures[ROWS, at] for day in days)
 
 
-def _before(timeline: Timeline, sound: Sequence[date], first: date) -> Days:
-    return timeline.before([each for each in sound if each < first])
+@dataclass
+class _Review:
+    timeline: Timeline
+    sound: list[date]  # the labelled days up to the one that is judged, without those of broken data or scores
+    released_on: date
+
+    @property
+    def day(self) -> date:
+        return self.sound[-1]
+
+    @property
+    def serving(self) -> list[date]:
+        """The days of the model that serves now."""
+        return [each for each in self.sound if each >= self.released_on]
+
+    @property
+    def ends_week(self) -> bool:
+        return self.day.weekday() == self.timeline.reference.last_weekday
+
+    @property
+    def least(self) -> float:
+        return self.timeline.reference.monitor.retraining.min_gain
+
+    def is_worth(self, gain: Gain | None) -> bool:
+        return gain is not None and gain.share >= self.least and gain.lower > 0
+
+    @cached_property
+    def weekly(self) -> Gain | None:
+        timeline, bars = self.timeline, self.timeline.thresholds
+        fresh = [each for each in self.serving if each > timeline.reference_end]
+        tested = min(7 if _labels(timeline, fresh[-7:]) >= TEST_ROWS else 14, len(fresh) // 2)
+        if not self.ends_week or tested < bars.settling_days:
+            return None
+        longest = timeline.reference.monitor.retraining.window_days
+        return self._gain(fresh, tested, [min(bars.baseline_days, longest), longest], timeline.reference_days)
+
+    def weighed(self, problem: Problem) -> Problem:
+        """With what retraining would gain, where that is due to be measured."""
+        finding, bars = problem.finding, self.timeline.thresholds
+        if problem.ended or not (finding.from_labels and finding.cause in ("concept", "population")):
+            return problem
+        if problem.probe and problem.since >= self.released_on:
+            days = [each for each in self.sound if each >= problem.since][-bars.baseline_days :]
+            patience = bars.shift_days if finding.cause == "population" else bars.lasting_days
+            is_due = problem.gain is None or len(days) <= bars.settling_days or self.ends_week
+            if problem.last_seen < self.day or problem.days < patience or not is_due:
+                return problem
+            before = self.timeline.before([each for each in self.sound if each < problem.since])
+            gain = self._gain(days, min(1 + (len(days) - 1) // 3, 7), [len(days)], before, problem)
+            # A change of concept that has been confirmed gets the benefit of the doubt.
+            helps = self.is_worth(gain) if finding.cause == "population" else not gain or gain.upper >= self.least
+            return replace(problem, gain=gain and replace(gain, sudden=True), helps=helps, weighed_on=self.day)
+        if problem.since < self.released_on and (problem.weighed_on or date.min) < self.released_on:
+            problem = replace(problem, gain=None, helps=False)  # what was known was of the model before
+        if not self.weekly:
+            return problem
+        holds = problem.helps and problem.gain is not None and self.weekly.upper >= self.least
+        return replace(problem, gain=self.weekly, helps=holds or self.is_worth(self.weekly), weighed_on=self.day)
+
+    def _gain(
+        self, days: list[date], tested: int, windows: Sequence[int], old: Days, problem: Problem | None = None
+    ) -> Gain | None:
+        """That of the best window, whose last `tested` days are the test."""
+        timeline, reference = self.timeline, self.timeline.reference
+        test = Cases.of(
+            reference.task_as(Supervised), timeline.draw(Days(monitored=tuple(days[-tested:]))).labelled_rows
+        )
+        tried: list[tuple[np.ndarray, int]] = []
+        for learnt in filter(None, dict.fromkeys(tuple(days[-window:-tested]) for window in windows)):
+            losses = retrained_losses(reference, timeline.draw(Days(monitored=learnt)).labelled_rows, test)
+            tried += [] if losses is None else [(losses, (days[-1] - learnt[0]).days + 1)]
+        if not tried:
+            return None
+        # A few days teach their weather as well as the change. A whole retraining would keep only the change.
+        inside = _in_segments(problem, test) if problem and problem.segments else np.ones(len(test), bool)
+        tried += [(np.where(inside, losses, test.losses), span) for losses, span in tried]
+        losses, span = min(tried, key=lambda each: each[0].sum())
+        if (alone := gain_of(test, losses, None, span)).upper < self.least:  # the twin could only lower it
+            return alone
+        twin = retrained_losses(reference, timeline.draw(old).labelled_rows, test)
+        return gain_of(test, losses, None if twin is None else np.where(losses == test.losses, losses, twin), span)
+
+    def with_decay(self, problems: list[Problem]) -> list[Problem]:
+        """Decay is against the reference: a loss that has crept up, or a model that has gone stale."""
+        timeline, bars = self.timeline, self.timeline.thresholds
+        window = Window(timeline, tuple(self.serving[-bars.windows[-1] :]), timeline.reference_days)
+        (usual, now), loss = window.level("loss"), window.positions(["loss"])[0]
+        worse = len(window.days) >= bars.shift_days and now >= usual * (1 + 2 * bars.least_rise)
+        worse = worse and window.z_scores[loss] >= bars.clear
+        worse = worse and window.gaps_of(window.days[-bars.lasting_days :])[0][loss] > (now - usual) / 3
+        old = next((each for each in problems if each.finding.kind == "decay" and not each.ended), None)
+        others = [each for each in problems if each is not old]
+        # A change that has a problem of its own is not told twice.
+        told = [each for each in others if each.probe and each.finding.cause != "population" and not each.ended]
+        asks = any(each.finding.cause == "concept" and each.helps and each.gain for each in told)
+        stale = not asks and self.is_worth(self.weekly)
+        if not (old or stale or (worse and not told)):
+            return problems
+        first, day, blank = window.days[0], self.day, Finding("decay", "concept", "now", "", from_labels=True)
+        problem = old or Problem(blank, first, day, (first, day), gain=self.weekly, helps=stale, weighed_on=day)
+        if not (worse or problem.helps):
+            return [*others, calm(problem, bars, problem.gain is not None)]
+        mostly_mix = worse and window.gaps[window.positions(["excess"])[0]] < (now - usual) / 2
+        summary = wording.decay(timeline.reference, (usual, now) if worse else None, mostly_mix, len(window.days))
+        finding = replace(blank, cause="population" if mostly_mix else "concept", summary=summary)
+        return [*others, replace(seen(problem, day), finding=finding)]
 
 
-def _weekly_gain(timeline: Timeline, serving: list[date]) -> Gain | None:
-    fresh = [each for each in serving if each > timeline.reference_end]
-    tested = next((count for count in (7, 14) if _labels(timeline, fresh[-count:]) >= TEST_ROWS), 14)
-    tested = min(tested, len(fresh) // 2)
-    if tested < timeline.thresholds.settling_days:
-        return None
-    longest = timeline.reference.monitor.retraining.window_days
-    return _gain(
-        timeline, fresh, tested, [min(timeline.thresholds.baseline_days, longest), longest], timeline.reference_days
-    )
-
-
-def _gain(timeline: Timeline, days: list[date], tested: int, windows: Sequence[int], old: Days) -> Gain | None:
-    """That of the best window, whose last `tested` days are the test."""
-    reference = timeline.reference
-    test = Cases.of(reference.task_as(Supervised), timeline.draw(Days(monitored=tuple(days[-tested:]))).labelled_rows)
-    challengers = {}
-    for learnt in dict.fromkeys(tuple(days[-window:-tested]) for window in windows):
-        if (
-            learnt
-            and len(test)
-            and (losses := retrained_losses(reference, timeline.draw(Days(monitored=learnt)).labelled_rows, test))
-            is not None
-        ):
-            challengers[(days[-1] - learnt[0]).days + 1] = losses
-    if not challengers:
-        return None
-    span = min(challengers, key=lambda span: challengers[span].sum())
-    alone = gain_of(test, challengers[span], None, span)
-    if alone.upper < reference.monitor.retraining.min_gain:  # the twin could only lower it
-        return alone
-    return gain_of(test, challengers[span], retrained_losses(reference, timeline.draw(old).labelled_rows, test), span)
-
-
-def _with_decay(
-    timeline: Timeline, day: date, sound: list[date], serving: list[date], problems: list[Problem], weekly: Gain | None
-) -> list[Problem]:
-    """Decay is against the reference: a loss that has crept up, or a model that has gone stale."""
-    bars, least = timeline.thresholds, timeline.reference.monitor.retraining.min_gain
-    window = Window(timeline, tuple(serving[-bars.windows[-1] :]), timeline.reference_days)
-    usual, now = window.level("loss")
-    worse = (
-        len(window.days) >= bars.shift_days
-        and now >= usual * (1 + 2 * bars.least_rise)
-        and window.z_score("loss") >= bars.clear
-    )
-    worse &= window.gaps_of(window.days[-bars.lasting_days :])[0][window.positions(["loss"])[0]] > (now - usual) / 3
-    old = next((each for each in problems if each.finding.kind == "decay" and not each.ended), None)
-    others = [each for each in problems if each is not old]
-    # A change that has a problem of its own is not told twice.
-    told = [each for each in others if each.probe and each.finding.cause != "population" and not each.ended]
-    stale = _is_worth(weekly, least) and not any(
-        each.finding.cause == "concept" and each.helps and each.days >= bars.lasting_days for each in told
-    )
-    if not old and not (stale or (worse and not told)):
-        return problems
-    first = window.days[0]
-    problem = old or Problem(Finding("decay", "concept", "now", ""), first, day, (first, day), gain=weekly, helps=stale)
-    if not (worse or problem.helps):
-        return [*others, calm(problem, bars, problem.gain is not None)]
-    mostly_mix = worse and window.gaps[window.positions(["excess"])[0]] < (now - usual) / 2
-    summary = wording.decay(timeline.reference, (usual, now) if worse else None, mostly_mix, len(window.days))
-    finding = Finding("decay", "population" if mostly_mix else "concept", "now", summary, from_labels=True)
-    return [*others, replace(seen(problem, day), finding=finding)]
+def _in_segments(problem: Problem, cases: Cases) -> np.ndarray:
+    rules = ([Condition.from_json(each) for each in json.loads(row["conditions"])] for row in problem.segments)
+    known = (rule for rule in rules if all(each.column in cases.table.column_names for each in rule))
+    return np.logical_or.reduce([np.zeros(len(cases), bool), *(matching(rule, cases.table) for rule in known)])

@@ -137,7 +137,7 @@ def _merged(
 
     for explanation in found:
         finding = explanation.finding
-        new = Problem(finding, first, first, (first, day), explanation.probe, explanation.segments)
+        new = Problem(finding, first, first, (first, day), explanation.probe, explanation.segments, explanation.rise)
         for each in window.days:
             new = replace(by_probe(new, timeline, each), ended=False)
         new = replace(new, last_seen=day, calm_days=0, days=max(new.days, 1))
@@ -155,6 +155,9 @@ def _merged(
             and (_TELLING[each.finding.cause] == 3 or finding.cause == "unexplained")
             for _, each in alive
         )  # fmt: skip
+        is_slow = len(window.days) >= timeline.thresholds.shift_days
+        paged = (each for _, each in alive if each.incident and each.last_seen >= first and each.finding.from_labels)
+        covered |= is_slow and _TELLING[finding.cause] < 3 and any(paged)
         if same:
             at, old = same[0]
             if old.probe and not (old.since == first and _is_young(old, timeline, day)) and not by_version:
@@ -173,7 +176,13 @@ def _merged(
         taken.add(at)
         if old.probe and old.finding.cause == finding.cause == "concept" and new.support < old.support - 1:
             continue  # the place that was named holds better from day to day
-        kept = {"incident": old.incident, "page": old.page, "gain": old.gain, "helps": old.helps}
+        kept = {
+            "incident": old.incident,
+            "page": old.page,
+            "gain": old.gain,
+            "helps": old.helps,
+            "weighed_on": old.weighed_on,
+        }
         problems[at] = replace(new, since=min(old.since, first), days=max(new.days, old.days * (not old.probe)), **kept)  # type: ignore[arg-type]
     return problems
 
@@ -187,9 +196,16 @@ def _is_again(old: Problem, new: Problem, timeline: Timeline) -> bool:
     if not old.probe:  # a finding of one day, or an incident of format 0001
         return is_same(before, now) or (before.from_labels and now.from_labels)
     if now.cause == "concept" and not _is_young(old, timeline, new.last_seen):
-        assert new.probe
-        return overlap(before, now) and new.probe.z_score < timeline.thresholds.certain
+        return overlap(before, now) and not _is_abrupt(new, timeline)
     return overlap(before, now) or now.cause == "population"
+
+
+def _is_abrupt(problem: Problem, timeline: Timeline) -> bool:
+    """As a second problem is, and the further growth of an old one is not."""
+    assert problem.probe
+    bars = timeline.thresholds
+    is_sudden = (problem.last_seen - problem.since).days < bars.settling_days
+    return is_sudden and problem.probe.z_score >= bars.certain and problem.rise >= bars.grave_rise / 2
 
 
 def _undoes(old: Problem, new: Problem) -> bool:

@@ -25,12 +25,14 @@ class Problem:
     measured: tuple[date, date]  # the days that the finding's figures are of
     probe: Probe | None = None
     segments: tuple[Row, ...] = ()
+    rise: float = 0.0  # in the loss when it was found, as a share of the usual
     days: int = 0  # that showed it
     support: float = 0.0  # the evidence that it is real, as a CUSUM
     calm_days: int = 0  # in a row that showed it gone
     recovery: float = 0.0  # the log-likelihood ratio that it has gone, as a CUSUM
     gain: Gain | None = None
     helps: bool = True  # whether retraining is worth it, as far as is known
+    weighed_on: date | None = None  # when that was last measured
     incident: date | None = None
     page: Page | None = None  # the latest
     ended: bool = False

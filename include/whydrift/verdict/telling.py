@@ -141,6 +141,8 @@ def _sentences(
         return [f"Muted: {shown[0].problem.finding.summary}"]
     if not today.judged:
         return []
+    if any(each.calm_days and each.incident and not each.ended for each in state.problems) and today.labelled:
+        return ["This day shows no problem, but it takes more such days to be sure."]
     if today.labelled or not monitor.prediction_columns or monitor.task in ("clustering", "projection"):
         return ["Nothing that matters changed."]
     if not monitor.target:

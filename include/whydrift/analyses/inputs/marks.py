@@ -13,8 +13,12 @@ CALENDAR = 60  # a month, a week or a day of the month stays below this
 
 
 def broken_rule(name: str, before: pa.Table, today: pa.Table, is_daily: bool | None) -> Defect | None:
-    if is_daily and (share := _share_unlike_their_day(name, today)) >= MANY > 10 * _share_unlike_their_day(
-        name, before
+    if (before[name].value_counts().field("counts").to_numpy().max()) > (1 - MANY / 5) * len(before):
+        return None  # a column that hardly varied, as rain in a dry month, has shown no rule
+    if (
+        is_daily
+        and _share_unlike_their_day(name, before) <= ALWAYS
+        and (share := _share_unlike_their_day(name, today)) >= MANY
     ):
         return Defect(
             "link",
@@ -34,6 +38,8 @@ def broken_rule(name: str, before: pa.Table, today: pa.Table, is_daily: bool | N
     has_floor = old.min() >= 0 and ((old == 0).mean() > MANY / 5 or not (old % 1).any())
     if has_floor and (share := float((new < 0).mean())) >= MANY:
         return Defect("range", f"{name} used never to be below 0, and is in {percent(share)} of rows", share, True)
+    if is_daily and old.min() > 0 and not (old % 1).any() and (share := float((new == 0).mean())) >= MANY:
+        return Defect("stuck", f"{name} is 0 in {percent(share)} of rows, and never used to be", share, True)
     if is_daily and np.median(new) > max(20 * old.max(), CALENDAR) > 0:
         return Defect(
             "range",

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from whydrift.analyses.errors.loss import LossBaseline
 from whydrift.analyses.errors.signal_loss import is_made_up_for, lost_signal, residual_test, swapped_codes
 from whydrift.analyses.inputs import FeatureChange, impact_of
 from whydrift.analyses.profile import INPUT_KINDS
@@ -10,9 +13,8 @@ from whydrift.base.findings import Finding, Suspect
 from whydrift.diagnosis import wording
 from whydrift.diagnosis.investigation import Explanation, Investigation
 from whydrift.diagnosis.thresholds import Thresholds
-from whydrift.analyses.errors.loss import LossBaseline
-from whydrift.reference.quality import QualityBaselines
 from whydrift.reference.fitted import Reference
+from whydrift.reference.quality import Defect, QualityBaselines
 from whydrift.reference.surrogate import PermutationImportance
 
 
@@ -26,6 +28,8 @@ def is_broken(reference: Reference, change: FeatureChange, labelled: bool, bars:
     # The surrogate sees only a summary of an embedding or a text, so it cannot vouch for one.
     if impact is None or monitor.feature_of(change.feature) in monitor.encoded_features:
         return True
+    if labelled and defect.kind in ("unit", "range") and not defect.is_loss:  # outcomes followed it, as in a season
+        return False
     if defect.share < bars.least_share:
         return impact >= 3 * bars.least_impact
     if defect.is_loss:
@@ -41,10 +45,9 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
     if not (alarmed or case.is_harmed):
         return
     inputs = case.inputs
-    parted = case.window.alarmed("dependence")  # so that no companion accounts for it
     changes = [
-        replace(change, manner="alone") if change.manner == "correlate" and change.feature in parted else change
-        for change in inputs.changes
+        change
+        for change in _with_lost_links(case)
         if change.feature in alarmed or (change.defect and case.loss_z_score >= case.bars.clear)
     ]
     errors = case.errors if case.is_harmed or any(change.defect for change in changes) else None
@@ -77,6 +80,29 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
         )
 
 
+def _with_lost_links(case: Investigation) -> list[FeatureChange]:
+    """Where no mark or driver accounts for correlations that fell, the feature that lost most is the one that broke."""
+    inputs, window, changes = case.inputs, case.window, case.inputs.changes
+    parted = {name: at for name, at in window.alarmed("dependence").items() if window.alarms[at] >= case.bars.certain}
+    if not parted or any(change.defect or change.manner == "driver" for change in changes if change.feature in parted):
+        return changes
+    name = next(iter(parted))
+    lost = min(-float(window.gaps[parted[name]]), 2)
+    evidence, felt = wording.lost_links(name, lost), inputs.impacts and lost * inputs.impacts.importance(name)
+    return [
+        replace(
+            each,
+            manner="defect",
+            evidence=evidence,
+            defect=Defect("link", evidence),
+            displacement=max(felt or 0, each.displacement or 0),
+        )
+        if each.feature == name
+        else each
+        for each in changes
+    ]
+
+
 def _did_harm(case: Investigation, change: FeatureChange) -> bool:
     """It moved the scores by enough to account for the rise, and the outcomes stayed behind."""
     bars, impacts = case.bars, case.inputs.impacts
@@ -87,11 +113,16 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
     if part < bars.least_part / 2 or change.manner in ("driver", "correlate"):
         return False
     doubt = residual_test(impacts, case.errors, change.feature)
-    if change.defect:  # the surrogate can underrate a value that it has never seen, but the outcomes do not
-        if case.loss_z_score < bars.clear * 0.75:  # real days swing so much that only its own test shows the harm
-            usual = case.before[LossBaseline].squared_error
-            return doubt > bars.clear and change.displacement >= bars.least_part * usual and case.change.rise > 0
-        return doubt > 2 * bars.certain or (part >= bars.least_part and doubt > 0)
+    if change.defect and change.defect.kind == "link":  # its values are as before, so nothing can be put back
+        loss = lost_signal(impacts, case.errors, [change.feature], [change.feature])
+        doubt = max(doubt, loss.z_score if loss else 0)
+    if change.defect:  # real days swing so much that its own test can show harm where the loss does not
+        is_felt = (
+            change.displacement >= bars.least_rise * case.before[LossBaseline].squared_error and case.change.rise > 0
+        )
+        return (is_felt and doubt > bars.clear) or (
+            case.loss_z_score >= bars.clear * 0.75 and part >= bars.least_part and doubt > 0
+        )
     # A new month moves the scores too, and outcomes may well not follow.
     if (
         part < bars.least_part
@@ -99,10 +130,9 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
         or case.before[QualityBaselines].by_column[change.feature].is_daily
     ):
         return False
-    if (
-        not case.is_sudden
-        or case.window.alarms[case.window.positions(INPUT_KINDS, change.feature)].max() < bars.certain
-    ):
+    own = case.window.positions(INPUT_KINDS, change.feature)
+    jumps = (case.window.alarms[own] >= bars.certain) & (np.abs(case.window.gaps[own]) >= 1.5 * bars.least_shift)
+    if not (case.is_sudden and jumps.any()):
         return False
     return doubt > (bars.clear / 2 if change.manner == "alone" else bars.clear)
 

@@ -76,7 +76,7 @@ def _placed(case: Investigation, errors: Errors) -> Explanation | None:
         text, suspects = wording.changed_dependence(list(modelled), places), modelled | in_segments
     summary = wording.loss_and(case.before, change.losses, f". {text}") if errors.direction is None else text
     finding = Finding("concept", "concept", "lasting", summary, tuple(suspects.values())[:5], from_labels=True)
-    return Explanation(finding, probe, segments[0].gain if named else location.gain, rows)
+    return Explanation(finding, probe, segments[0].gain if named else location.gain, rows, change.rise / change.usual)
 
 
 def _probe(case: Investigation, errors: Errors, segment: Segment) -> Probe:

@@ -9,14 +9,14 @@ from datetime import date
 
 import numpy as np
 
-from whydrift.analyses.profile import MEAN, ROWS, SCORE_KINDS, VARIANCE, Kind
+from whydrift.analyses.profile import MEAN, ROWS, SCORE_KINDS, VARIANCE, Kind, own_fidelity
 from whydrift.base.findings import Finding, Suspect
 from whydrift.diagnosis import wording
 from whydrift.diagnosis.alarms import Window
 from whydrift.diagnosis.investigation import Explanation, Investigation
 from whydrift.diagnosis.probes import Statistic
 from whydrift.diagnosis.thresholds import Thresholds
-from whydrift.diagnosis.timeline import Timeline
+from whydrift.diagnosis.timeline import Days, Timeline
 
 Levels = Mapping[Kind, tuple[float, float]]  # as it used to be, and as it is
 
@@ -44,6 +44,11 @@ def changed_scores(case: Investigation) -> Explanation | None:
         return None
     levels = {kind: window.level(kind) for kind in SCORE_KINDS}
     usual, regret = window.level("regret")
+    if _inputs_moved(window) and levels["fidelity"][1] > -levels["fidelity"][0] / 2:
+        # Noise, and scores on the wrong rows, follow no function of the inputs. The same model in new weather does.
+        own = own_fidelity(window.timeline.reference, window.timeline.draw(Days(monitored=window.days)).rows)
+        if own > levels["fidelity"][0] / 2:
+            return None
     return _judged(case, levels, regret - usual, window.z_score("regret"), None)
 
 
@@ -54,10 +59,14 @@ def scores_changed(window: Window) -> bool:
         return False
     if any(monitor.feature_of(name) in monitor.encoded_features for name in window.alarmed("share", "location")):
         return False
-    at = window.positions(["location"])
-    moved = ((np.abs(window.gaps[at]) > 2 * bars.least_shift) & (window.z_scores[at] > bars.clear / 2)).any()
     usual, fidelity = window.level("fidelity")
-    return bool(not moved or fidelity < usual / 2)
+    return not _inputs_moved(window) or fidelity < usual / 2
+
+
+def _inputs_moved(window: Window) -> bool:
+    bars, at = window.timeline.thresholds, window.positions(["location", "novelty", "dependence"])
+    far = (np.abs(window.gaps[at]) > 2 * bars.least_shift) & (window.z_scores[at] > bars.clear / 2)
+    return bool(far.any() or window.alarmed("dependence"))
 
 
 def worse_versions(case: Investigation) -> Iterator[Explanation]:
@@ -109,7 +118,8 @@ def _judged(
     is_worse = material and z_score >= bars.clear
     if version is None and not fault:
         is_worse &= case.loss_z_score >= bars.clear / 2
-    if not (is_worse or (fault and (material or np.isnan(regret) or not case.is_labelled))):
+    is_cleared = case.is_labelled and z_score and regret + abs(regret / z_score) < 2 * bars.least_rise * loss
+    if not (is_worse or (fault and not is_cleared)):
         return None
     probe = case.probe(Statistic(fault[1] if fault else "regret", version=version))
     if fault and not is_worse and abs(probe.z_score) < bars.clear:
