@@ -1,4 +1,4 @@
-"""The examples, run as docs/structure.md says."""
+"""The examples, run as the docs say."""
 
 import json
 import re
@@ -24,12 +24,12 @@ def whydrift(*arguments):
     return result.stdout
 
 
-def follow(task, tmp_path):
+def follow(task, tmp_path, start="2024-01-29", end="2024-02-04"):
     """The example's log and verdicts."""
     folder = shutil.copytree(EXAMPLES / task, tmp_path / task)
     runpy.run_path(folder / "write_log.py")
     whydrift("check", folder)
-    verdicts = json.loads(whydrift("backfill", folder, "--start", "2024-01-29", "--end", "2024-02-04", "--json"))
+    verdicts = json.loads(whydrift("backfill", folder, "--start", start, "--end", end, "--json"))
     return pd.read_parquet(folder / "log.parquet"), pd.DataFrame(verdicts)
 
 
@@ -51,3 +51,32 @@ def test_the_components_of_benign_biopsies_do_not_rebuild_malignant_ones(tmp_pat
     query = "SELECT error FROM reconstruction WHERE method = 'pca' AND day = '2024-02-04'"
     (error,) = sqlite3.connect(tmp_path / "warehouse.db").execute(query).fetchone()
     assert error == pytest.approx(((day - pca.inverse_transform(pca.transform(day))) ** 2).to_numpy().mean())
+
+
+def test_lists_served_backwards_page_and_scores_that_gain_a_constant_do_not(tmp_path):
+    _, verdicts = follow("ranking", tmp_path)
+    assert verdicts.action.tolist() == ["ok"] * 4 + ["fix_model"] * 3
+    whydrift("report", "search", "--out", tmp_path / "report.html")
+    assert "NDCG@10" in (tmp_path / "report.html").read_text()
+
+
+def test_a_ring_is_named_before_its_labels_mature(tmp_path):
+    _, verdicts = follow("fraud", tmp_path, "2024-02-25", "2024-02-26")
+    assert verdicts.action.tolist() == ["ok", "investigate"]
+    assert "country is BR and channel is app" in verdicts.summary[1]
+
+
+def test_a_season_pages_nobody_and_promotions_that_stop_working_do(tmp_path):
+    _, verdicts = follow("forecast", tmp_path, end="2024-02-25")
+    assert set(verdicts.action[:-4]) <= {"ok", "watch"} and set(verdicts.cause[-4:]) == {"concept"}
+    assert verdicts.action.iloc[-1] == "retrain" and "promotion is 'yes'" in verdicts.summary.iloc[-1]
+    whydrift("report", "demand", "--out", tmp_path / "report.html")
+    assert "Pinball loss" in (tmp_path / "report.html").read_text()
+
+
+def test_a_classifier_that_logs_its_class_is_told_where_it_went_wrong(tmp_path):
+    _, verdicts = follow("intent", tmp_path)
+    assert verdicts.action.tolist() == ["ok"] * 2 + ["watch"] * 2 + ["retrain"] * 3
+    assert "channel is 'chat'" in verdicts.summary.iloc[-1]
+    whydrift("report", "tickets", "--out", tmp_path / "report.html")
+    assert "billing" in (tmp_path / "report.html").read_text()

@@ -58,11 +58,7 @@ class Kind:
             ),
             "null input": Change("data", "second", logged=lambda log: log.assign(second=np.nan)),
             "other unit": Change("data", "second", logged=lambda log: log.assign(second=10 * log["second"])),
-            "changed group": Change(
-                "concept",
-                "group",
-                outcomes=lambda log: log.assign(second=log["second"].mask(log["group"] == "a", -log["second"])),
-            ),
+            "changed group": _in_one_group(lambda second: second + 1.5),
             "wrong rows": Change(
                 "model", served=lambda log: log.assign(**{name: np.roll(log[name], 12) for name in outputs})
             ),
@@ -74,6 +70,12 @@ class Kind:
         labels = self.outcomes(change.outcomes(after))
         after = change.served(self.serve(change.logged(after))).assign(label=labels).drop(columns="since")
         return pd.concat([self.serve(before).assign(label=self.outcomes(before)), after] if since else [after])
+
+
+def _in_one_group(change):
+    return Change(
+        "concept", "group", outcomes=lambda log: log.assign(second=log["second"].mask(log["group"] == "a", change))
+    )
 
 
 def _rank(log):
@@ -120,6 +122,7 @@ RANKER = Kind(
     lambda log: np.digitize(1.5 * log["first"] + log["second"] + log["noise"], [2, 3]),
     _rank,
     {
+        "changed group": _in_one_group(np.negative),  # a constant would change no list
         "other scale": Change(None, served=lambda log: log.assign(score=3 * log["score"] + 100)),
         "backwards": Change("model", served=lambda log: log.assign(position=13 - log["position"])),
     },
