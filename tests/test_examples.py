@@ -71,7 +71,7 @@ def test_a_season_pages_nobody_and_promotions_that_stop_working_do(tmp_path):
     assert set(verdicts.action[:-4]) <= {"ok", "watch"} and set(verdicts.cause[-4:]) == {"concept"}
     assert verdicts.action.iloc[-1] == "retrain" and "promotion is 'yes'" in verdicts.summary.iloc[-1]
     whydrift("report", "demand", "--out", tmp_path / "report.html")
-    assert "Pinball loss" in (tmp_path / "report.html").read_text()
+    assert "<h3>Pinball loss" in (tmp_path / "report.html").read_text()
 
 
 def test_a_classifier_that_logs_its_class_is_told_where_it_went_wrong(tmp_path):

@@ -9,7 +9,7 @@ from itertools import combinations
 from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
 from whydrift.report.wording import clipped, metric_title
-from whydrift.tasks import TASKS, metric_named
+from whydrift.tasks import TASKS, VARIANTS, metric_named
 
 MOST_SEGMENTS = 100  # keeps the file small whatever is declared
 FULL_SEGMENTS = 20  # the others have their intervals for the report's own day only
@@ -28,6 +28,9 @@ def _in_order(history: History, found: set[str]) -> list[str]:
     """The metric that the team named, and then the task's own order, which starts with its headline."""
     task = history.task
     own = [metric.name for metric in TASKS[task].own_metrics] if task in TASKS else []
+    for variant in VARIANTS:  # the tables do not name it, but a headline of its own gives it away
+        if (names := [metric.name for metric in variant.own_metrics])[0] in found.difference(own):
+            own = names + own
     return [name for name in dict.fromkeys([history.about.get("metric", ""), *own, *sorted(found)]) if name in found]
 
 
