@@ -19,6 +19,7 @@ from whydrift.tasks import Figure, Metric, Totals
 
 WINDOWS = (1, 3, 7)  # runs of pooled days: money comes in lumps, so one day seldom shows even a doubling
 Z_LIMIT = 3.5  # an ordinary day passes it about once in 4,000 looks
+OWN_VARIANCE = 0.25  # its part in the test's: one huge amount can then give a z-score of 2 at most
 LEAST_CHANGE = 0.1  # of the way from the usual figure to a perfect one, or to zero
 
 
@@ -113,8 +114,11 @@ class _Window:
         harm = harms[metric.better] if metric.better else abs(value - usual)
         whole = reference.scan.segments[0].totals
         expected = metric.measure(whole).variance * whole.weight / totals.weight
-        # One huge amount raises the window's own variance as much as its mean, and so is no evidence alone.
-        sampling = float(np.nanmax([expected, (expected + figure.variance) / 2]))
+        # One huge amount raises the window's own variance with its mean, and so is no evidence alone. The more thinly
+        # the window was sampled than the reference, the less the reference's variance says of it.
+        thinning = (totals.squares.weight / totals.weight) / (whole.squares.weight / whole.weight)
+        own = max(OWN_VARIANCE, 1 - 1 / thinning)
+        sampling = float(np.nanmax([expected, (1 - own) * expected + own * figure.variance]))
         z_score = baseline.z_score(baseline.centres[0] + max(harm, 0), sampling, 0)
         return cls(metric, len(kept), totals, figure, usual, z_score, harm)
 
