@@ -35,7 +35,7 @@ def blind(request):
 
 @pytest.mark.parametrize(("hard", "noise"), [(0.5, 0.0), (0.2, 1.0), (0.5, 1.0)])
 def test_the_split_into_mix_and_rate_is_the_planted_one(hard, noise):
-    """Errors have the variance 1, or 4 in the fifth of rows that are hard. More of those add mix, and noise adds rate."""
+    """Errors have the variance 1, or 4 in the fifth of rows that are hard. More of those are mix; noise is rate."""
     rng = np.random.default_rng(1)
 
     def log(days, rows, hard, noise):

@@ -14,7 +14,6 @@ from whydrift.diagnosis.thresholds import Thresholds
 from whydrift.reference.fitted import Reference
 from whydrift.reference.recent import Draw, recent_reference
 from whydrift.reference.surrogate import PermutationImportance
-from whydrift.tasks import Supervised
 
 RECENT_DAYS = 100  # the furthest that any judgement looks back
 JOINED_ROWS = 16_000  # of several days together
@@ -67,11 +66,7 @@ class Timeline:
         """
         importance, monitor = self.reference[PermutationImportance], self.reference.monitor
         variances, levels = [importance.score_variance], self.profiler.figures[:, VARIANCE, self.kinds == "level"]
-        if levels.any() and (scan := self.reference.scan).labelled_count:
-            scale = self.reference.task_as(Supervised).error_scale(
-                self.reference.task_as(Supervised).scores(scan.sample.rows)
-            )
-            variances.append(2 * float(levels.mean(axis=0).sum() * np.nanmean(np.square(scale))))
+        variances += [2 * float(levels.mean(axis=0).sum())] if levels.any() else []
         known = {name: (value / 2 / min(variances)) ** 0.5 for name, value in importance.by_feature.items()}
         known = {
             name: value for name, value in known.items() if monitor.feature_of(name) not in monitor.encoded_features

@@ -10,8 +10,9 @@ from whydrift.analyses.profile import INPUT_KINDS, ROWS, SCORE_KINDS
 from whydrift.base.findings import Cause
 from whydrift.diagnosis.alarms import OUTCOME_KINDS, Scanner, Window
 from whydrift.diagnosis.explanations import explain
-from whydrift.diagnosis.explanations.scores import scores_changed, worse_versions
+from whydrift.diagnosis.explanations.scores import inputs_moved, scores_changed, worse_versions
 from whydrift.diagnosis.investigation import Explanation, Investigation
+from whydrift.diagnosis.probes import Probe
 from whydrift.diagnosis.timeline import Days, Timeline
 from whydrift.verdict.following import by_probe, is_same, overlap
 from whydrift.verdict.state import Problem, State
@@ -123,7 +124,7 @@ def _is_release(window: Window, found: list[Explanation]) -> bool:
     """With no version column: the scores changed, the inputs did not, and no fault was found in them."""
     if window.timeline.reference.monitor.model_version or any(_TELLING[e.finding.cause] == 3 for e in found):
         return False
-    return scores_changed(window) and not window.alarmed("location", "dispersion", "dependence")
+    return scores_changed(window) and not inputs_moved(window)
 
 
 def _merged(
@@ -158,6 +159,8 @@ def _merged(
         is_slow = len(window.days) >= timeline.thresholds.shift_days
         paged = (each for _, each in alive if each.incident and each.last_seen >= first and each.finding.from_labels)
         covered |= is_slow and _TELLING[finding.cause] < 3 and any(paged)
+        if _TELLING[finding.cause] < 3 and not same and any(_has_grown(each, window) for _, each in alive):
+            continue
         if same:
             at, old = same[0]
             if old.probe and not (old.since == first and _is_young(old, timeline, day)) and not by_version:
@@ -206,6 +209,18 @@ def _is_abrupt(problem: Problem, timeline: Timeline) -> bool:
     bars = timeline.thresholds
     is_sudden = (problem.last_seen - problem.since).days < bars.settling_days
     return is_sudden and problem.probe.z_score >= bars.certain and problem.rise >= bars.grave_rise / 2
+
+
+def _has_grown(old: Problem, window: Window) -> bool:
+    """Whether the window only goes on with an open problem's climb, which had begun before it."""
+    timeline, lately = window.timeline, window.before.monitored[-2:]
+    if not (old.incident and old.probe and old.finding.cause == "concept" and lately and old.since < lately[0]):
+        return False
+    at = window.positions(["excess"])[0]
+    if window.gaps_of(lately)[0][at] < window.gaps[at] / 4:
+        return False
+    own = Probe.fit(timeline, old.probe.measure, window.before, window.days)
+    return own.gap * old.probe.gap > 0 and abs(own.z_score) >= timeline.thresholds.clear / 2
 
 
 def _undoes(old: Problem, new: Problem) -> bool:

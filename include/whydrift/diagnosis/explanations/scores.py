@@ -43,30 +43,37 @@ def changed_scores(case: Investigation) -> Explanation | None:
     if not scores_changed(window):
         return None
     levels = {kind: window.level(kind) for kind in SCORE_KINDS}
+    if inputs_moved(window) and not _is_beyond_weather(window, levels):
+        return None
     usual, regret = window.level("regret")
-    if _inputs_moved(window) and levels["fidelity"][1] > -levels["fidelity"][0] / 2:
-        # Noise, and scores on the wrong rows, follow no function of the inputs. The same model in new weather does.
-        own = own_fidelity(window.timeline.reference, window.timeline.draw(Days(monitored=window.days)).rows)
-        if own > levels["fidelity"][0] / 2:
-            return None
     return _judged(case, levels, regret - usual, window.z_score("regret"), None)
 
 
 def scores_changed(window: Window) -> bool:
-    """Trees cannot say what a model gives for inputs unlike those that they saw, nor for a summary's details."""
+    """The surrogate sees only a summary of an embedding or a text, so it cannot say what a change in one should do."""
     monitor, bars = window.timeline.reference.monitor, window.timeline.thresholds
-    if not window.alarmed(*SCORE_KINDS) or window.z_score(*SCORE_KINDS) < bars.certain:
-        return False
     if any(monitor.feature_of(name) in monitor.encoded_features for name in window.alarmed("share", "location")):
         return False
-    usual, fidelity = window.level("fidelity")
-    return not _inputs_moved(window) or fidelity < usual / 2
+    return bool(window.alarmed(*SCORE_KINDS)) and window.z_score(*SCORE_KINDS) >= bars.certain
 
 
-def _inputs_moved(window: Window) -> bool:
-    bars, at = window.timeline.thresholds, window.positions(["location", "novelty", "dependence"])
-    far = (np.abs(window.gaps[at]) > 2 * bars.least_shift) & (window.z_scores[at] > bars.clear / 2)
-    return bool(far.any() or window.alarmed("dependence"))
+def inputs_moved(window: Window) -> bool:
+    """By more than sampling, however ordinary that is: trees know only the weather that they have seen."""
+    bars, at = window.timeline.thresholds, window.positions(["location", "novelty"])
+    rows = window.timeline.figures(Days(monitored=window.days))[:, ROWS, at].sum(axis=0)
+    least = np.maximum(2 * bars.least_shift, bars.clear / 2 * np.sqrt(window.baseline.within[at] / rows.clip(1)))
+    return bool((np.abs(window.gaps[at]) > least).any() or window.alarmed("dependence"))
+
+
+def _is_beyond_weather(window: Window, levels: Levels) -> bool:
+    """The same model on new inputs parts from the surrogate, but not so."""
+    fault, (usual, fidelity) = score_fault(levels, window.timeline.thresholds), levels["fidelity"]
+    if fault and fault[0] in ("noisy", "misplaced"):  # such scores follow no function of the inputs at all
+        rows = window.timeline.draw(Days(monitored=window.days)).rows
+        return own_fidelity(window.timeline.reference, rows) < window.timeline.thresholds.least_fidelity * usual
+    return fault is not None and (
+        fault[0] in ("flat", "inverted") or (fault[0] == "rescaled" and fidelity > 0.95 * usual)
+    )
 
 
 def worse_versions(case: Investigation) -> Iterator[Explanation]:
