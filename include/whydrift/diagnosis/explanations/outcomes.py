@@ -135,4 +135,8 @@ def unexplained(case: Investigation) -> Explanation | None:
     else:
         return None
     urgency: Urgency = "now" if alarmed and case.loss_z_score >= bars.certain else "lasting"
-    return Explanation(Finding("unexplained", "unexplained", urgency, summary, from_labels=True), probe)
+    return Explanation(
+        Finding("unexplained", "unexplained", urgency, summary, from_labels=True),
+        probe,
+        rise=change.rise / change.usual,
+    )
