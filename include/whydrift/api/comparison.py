@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from rich.console import Group
 from rich.text import Text
+from sqlalchemy import Double
 
 from whydrift.api.frames import as_frame
 from whydrift.api.roles import monitor_of
@@ -114,5 +115,5 @@ def compare(
 
 def _frame(name: str, rows: Sequence[Row]) -> pd.DataFrame:
     columns = [column for column in metadata.tables[name].columns if column.name not in ("model", "day")]
-    figures = {column.name: float for column in columns if column.type.python_type is float}
+    figures = {column.name: float for column in columns if isinstance(column.type, Double)}
     return pd.DataFrame(rows, columns=[column.name for column in columns]).astype(figures)
