@@ -65,7 +65,7 @@ class _History:
 
     def __init__(self, reference: Reference) -> None:
         self.reference, self.rows = reference, reference.scan.sample.labelled_rows
-        self.classifier = reference.task if isinstance(reference.task, Classifier) else None
+        self.classifier = reference.task_as(Classifier) if "classes" in reference.task.abilities else None
         self.rows = scored(self.classifier, self.rows) if self.classifier else self.rows
         self.days, self.delays = days_of(self.rows), numbers(self.rows, ARRIVAL)
         self.is_event = np.isfinite(self.delays)
@@ -178,7 +178,7 @@ def days_for_events(reference: Reference, day: date) -> int:
 
 
 def events_need(reference: Reference, day: Day) -> Iterator[type[Component]]:
-    if reference.monitor.labels.absent_means is not None and isinstance(reference.task, Classifier):
+    if reference.monitor.labels.absent_means is not None and "classes" in reference.task.abilities:
         yield Expectation
 
 

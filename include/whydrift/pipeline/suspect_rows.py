@@ -93,8 +93,8 @@ class SuspectRows:
         return pa.table(shown)
 
     def _selected(self, shown: pa.Table, typed: pa.Table) -> pa.Table:
-        task, added = self.reference.task, {}
-        if isinstance(task, Supervised) and self.monitor.target:
+        task, added = self.reference.task_as(Supervised), {}
+        if "loss" in task.abilities and self.monitor.target:
             derived = task.derive(typed)
             scores, labels = task.scores(derived), task.labels(derived)
             known, losses = np.isfinite(labels) & np.isfinite(scores).all(axis=1), np.zeros(len(typed))
