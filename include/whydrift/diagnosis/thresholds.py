@@ -34,7 +34,7 @@ class Thresholds:
 
     @classmethod
     def of(cls, monitor: Monitor) -> "Thresholds":
-        usual, factor = cls(), {"low": 2.0, "normal": 1.0, "high": 0.5}[monitor.sensitivity]
+        usual, factor = cls(), monitor.caution
         return cls(
             chance=usual.chance / factor**3,
             clear=usual.clear * factor**0.25,

@@ -15,6 +15,7 @@ from whydrift.base.findings import Row, Suspect
 from whydrift.base.phrases import LOOK_OUTSIDE, figure, listed, percent, quoted
 from whydrift.reference.fitted import Reference
 from whydrift.tasks import Supervised
+from whydrift.tasks.classification import Classifier
 
 ScoreFault = Literal["flat", "inverted", "misplaced", "noisy", "rescaled", "shifted"]
 Losses = tuple[float, float]  # usually, and now
@@ -81,7 +82,7 @@ def place(reference: Reference, errors: Errors, segment: Segment, row: Row) -> s
 
 def _rates(reference: Reference, errors: Errors, output: int, rows: np.ndarray | slice) -> str:
     seen, expected = (each[rows, output].mean() for each in (errors.cases.outcomes, errors.expected.outcomes))
-    classes = reference.task.target_column.choices
+    classes = reference.task_as(Classifier).class_names
     name = quoted(classes[output]) if errors.cases.outcomes.shape[1] > 1 else "positive"
     return f"the outcome is {name} in {percent(seen)} of rows, against {percent(expected)} expected"
 
