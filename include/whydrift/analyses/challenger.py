@@ -61,6 +61,6 @@ def gain_of(test: Cases, challenger: np.ndarray, twin: np.ndarray | None, days: 
         found, cluster = np.unique(clusters, return_inverse=True)
         if len(found) > 2:
             sums = np.bincount(cluster, gains - share) / len(gains)
-            variance = max(variance, sums @ sums * len(found) / (len(found) - 1))
+            variance = max(variance, float(sums @ sums) * len(found) / (len(found) - 1))
     reach = float(Z * variance**0.5)
     return Gain(share, share - reach, min(share + reach, 1), days)

@@ -29,6 +29,14 @@ class Window:
     def baseline(self) -> DailyBaseline:
         return self.timeline.baseline(self.before)
 
+    @property
+    def rows(self) -> float:
+        return float(self.timeline.figures(Days(monitored=self.days))[:, ROWS, 0].sum())
+
+    @property
+    def is_thin(self) -> bool:
+        return self.rows < self.timeline.thresholds.baseline_rows / 5
+
     def gaps_of(self, days: tuple[date, ...]) -> tuple[np.ndarray, np.ndarray]:
         some = Days(monitored=days)
         return self.baseline.gaps(self.timeline.figures(some), self.timeline.weekdays(some))

@@ -58,7 +58,7 @@ class Investigation:
         """Whether the labels would show harm, if there were any."""
         window = self.window
         rows = window.timeline.figures(Days(monitored=window.days))[:, ROWS, window.positions(["excess"])]
-        return bool(rows.sum() >= 20)
+        return bool(rows.sum() >= self.bars.fewest_rows)
 
     @property
     def is_sudden(self) -> bool:

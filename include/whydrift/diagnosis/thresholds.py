@@ -13,6 +13,7 @@ class Thresholds:
     chance: float = 0.01  # that an ordinary day is looked into; to page, a finding must then be confirmed
     clear: float = 3.5  # the z-score that confirms a cause which was looked for
     certain: float = 5.0  # the z-score that needs no other day's support, and the most that one day adds to a sum
+    support: float = 9.0  # the sum that makes a change of concept more than a spell of weather
 
     # The least effect, however many rows make a smaller one certain.
     least_rise: float = 0.05  # of the usual loss
@@ -22,6 +23,7 @@ class Thresholds:
     least_share: float = 0.1  # of the rows that bear a defect, or of a model's importance that one input holds
     least_part: float = 0.2  # of a rise in the loss, that an explanation must account for
     least_fidelity: float = 0.75  # of their usual correlation with the surrogate, that sound scores keep
+    fewest_rows: int = 20  # that can bear a mark of broken data, or show harm, by more than chance
     score_ratio: float = 1.5  # by which scores may be spread or shrunk by an honest retraining
 
     # Days.
@@ -39,6 +41,7 @@ class Thresholds:
             chance=usual.chance / factor**3,
             clear=usual.clear * factor**0.25,
             certain=usual.certain * factor**0.25,
+            support=usual.support * factor**0.25,
             least_rise=usual.least_rise * factor,
             least_shift=usual.least_shift * factor,
             least_impact=usual.least_impact * factor,

@@ -72,7 +72,8 @@ def compare_frames(monitor: Monitor, before: Any, current: Any) -> dict[str, lis
     is_dated = days.null_count <= _MOST_UNDATED * len(days)
     whole = replace(whole, date=pc.max(days).as_py()) if is_dated else whole
     results = _analysed(reference, whole)
-    nights = judge_nights(reference, _by_day(reference, current)) if is_dated and pc.min(days).as_py() < whole.date else []
+    has_days = is_dated and pc.min(days).as_py() < whole.date
+    nights = judge_nights(reference, _by_day(reference, current)) if has_days else []
     if sum(night.verdict.action != "no_data" for night in nights) <= len(nights) / 2:  # too thin to judge one by one
         nights = judge_nights(reference, [(whole, results)])
     gravest = max(reversed(nights), key=lambda night: _GRAVITY.get(night.verdict.action, len(_GRAVITY)))

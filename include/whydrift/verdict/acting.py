@@ -73,7 +73,7 @@ def act(
         Acted(each, action(each), is_muted(monitor, day, each.finding), each.last_seen == day, id(each) in lasted)
         for each in (*problems, *passing)
     ]
-    return sorted(acted, key=lambda each: _precedence(each, day))
+    return sorted(acted, key=lambda each: _precedence(each, day, bars))
 
 
 def is_muted(monitor: Monitor, day: date, finding: Finding) -> bool:
@@ -89,15 +89,18 @@ def _has_lasted(problem: Problem, today: Evidence, bars: Thresholds) -> bool:
         finding.kind, bars.lasting_days
     )
     if problem.probe:
-        return problem.days >= usual and problem.support >= bars.certain * 1.2
+        needed = bars.support if finding.cause == "concept" else bars.support * 2 / 3
+        return problem.days >= usual and problem.support >= needed
     # Pooled days overlap, so one bad day is seen on several.
     return problem.days >= (finding.days or usual + today.pooled_days - 1)
 
 
-def _precedence(acted: Acted, day: date) -> tuple:
+def _precedence(acted: Acted, day: date, bars: Thresholds) -> tuple:
     """Lower comes first: what pages, the newest of that, and what explains the loss before what the inputs show."""
     problem, finding = acted.problem, acted.problem.finding
     opened = (problem.incident or day) if acted.action in PAGES else day
+    if finding.kind == "unexplained" and problem.days > bars.shift_days:  # a retraining that would help comes first
+        opened = date.min
     return (
         acted.muted,
         not acted.pages,

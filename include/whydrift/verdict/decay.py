@@ -142,7 +142,9 @@ class _Review:
         first, day, blank = window.days[0], self.day, Finding("decay", "concept", "now", "", from_labels=True)
         problem = old or Problem(blank, first, day, (first, day), gain=self.weekly, helps=stale, weighed_on=day)
         if not (worse or problem.helps):
-            return [*others, calm(problem, bars, problem.gain is not None)]
+            # A model that nobody replaced is as stale as it was, though a week or two may not show it.
+            needed = 0 if self.released_on > problem.since else 3 * bars.shift_days
+            return [*others, calm(problem, bars, problem.gain is not None, needed)]
         mostly_mix = worse and window.gaps[window.positions(["excess"])[0]] < (now - usual) / 2
         summary = wording.decay(timeline.reference, (usual, now) if worse else None, mostly_mix, len(window.days))
         finding = replace(blank, cause="population" if mostly_mix else "concept", summary=summary)

@@ -18,19 +18,20 @@ def seen(problem: Problem, day: date) -> Problem:
     return replace(problem, last_seen=day, days=problem.days + 1, calm_days=0)
 
 
-def calm(problem: Problem, bars: Thresholds, sure: bool = True) -> Problem:
+def calm(problem: Problem, bars: Thresholds, sure: bool = True, needed: int = 0) -> Problem:
     """A problem that has lasted long is likely to come again, and should not page anew each time."""
-    needed = bars.shift_days if problem.days > bars.windows[-1] else bars.lasting_days
+    needed = needed or (bars.shift_days if problem.days > bars.windows[-1] else bars.lasting_days)
     ended = problem.calm_days + 1 >= needed and (sure or not problem.incident)
     return replace(problem, calm_days=problem.calm_days + 1, ended=ended)
 
 
 def by_probe(problem: Problem, timeline: Timeline, day: date) -> Problem:
-    """A day that cannot show the problem, for want of rows or labels, leaves it as it is."""
+    """A day that cannot show the problem, for want of rows or labels, leaves it as it is. A mere suspicion lapses."""
     assert problem.probe
+    bars = timeline.thresholds
     if day not in timeline.profiles or not (reading := problem.probe.read(timeline, day)):
-        return problem
-    bars, (part, error) = timeline.thresholds, reading
+        return replace(problem, ended=not problem.incident and (day - problem.last_seen).days > bars.baseline_days)
+    part, error = reading
     error = max(error, 1e-9)
     odds = float(np.clip((0.5 - part) / error**2, -bars.clear, bars.clear))
     # Page's CUSUM: a day adds its z-score, less what chance alone often gives.

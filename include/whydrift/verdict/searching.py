@@ -6,12 +6,12 @@ from datetime import date
 
 import numpy as np
 
-from whydrift.analyses.profile import INPUT_KINDS, ROWS, SCORE_KINDS
+from whydrift.analyses.profile import INPUT_KINDS, SCORE_KINDS
 from whydrift.diagnosis.alarms import OUTCOME_KINDS, Scanner, Window
 from whydrift.diagnosis.explanations import explain
 from whydrift.diagnosis.explanations.scores import inputs_moved, scores_changed, worse_versions
 from whydrift.diagnosis.investigation import Explanation, Investigation
-from whydrift.diagnosis.timeline import Days, Timeline
+from whydrift.diagnosis.timeline import Timeline
 from whydrift.verdict.merging import is_breakage, is_young, merged
 from whydrift.verdict.state import Problem, State
 
@@ -64,8 +64,7 @@ def _windows(scanner: Scanner, day: date, problems: list[Problem]) -> list[Windo
 
     def may_be_felt(window: Window) -> np.ndarray:
         """An input that broke without harm did so at once, and by enough to move the scores."""
-        rows = timeline.figures(Days(monitored=window.days))[:, ROWS, 0].sum()
-        is_sudden = len(window.days) <= bars.lasting_days or rows < bars.baseline_rows / 5
+        is_sudden = len(window.days) <= bars.lasting_days or window.is_thin
         least = bars.least_impact * (2 if Investigation(window).is_labelled else 1)
         sizes = np.sinh(np.abs(window.gaps).clip(max=9))
         # The reference cannot tell how much a feature matters that hardly varied in it, such as the month.

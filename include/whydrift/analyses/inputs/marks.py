@@ -10,6 +10,7 @@ from whydrift.reference.quality import Defect
 
 ALWAYS, MANY = 0.002, 0.1  # the shares of rows that may break a rule before, and that must today
 CALENDAR = 60  # a month, a week or a day of the month stays below this
+FEWEST_DAYS = 14  # that show the range of a column with one value a day
 
 
 def broken_rule(name: str, before: pa.Table, today: pa.Table, is_daily: bool | None) -> Defect | None:
@@ -38,6 +39,7 @@ def broken_rule(name: str, before: pa.Table, today: pa.Table, is_daily: bool | N
     has_floor = old.min() >= 0 and ((old == 0).mean() > MANY / 5 or not (old % 1).any())
     if has_floor and (share := float((new < 0).mean())) >= MANY:
         return Defect("range", f"{name} used never to be below 0, and is in {percent(share)} of rows", share, True)
+    is_daily = is_daily and len(np.unique(days_of(before))) >= FEWEST_DAYS
     if is_daily and old.min() > 0 and not (old % 1).any() and (share := float((new == 0).mean())) >= MANY:
         return Defect("stuck", f"{name} is 0 in {percent(share)} of rows, and never used to be", share, True)
     if is_daily and np.median(new) > max(20 * old.max(), CALENDAR) > 0:

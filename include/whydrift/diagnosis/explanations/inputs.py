@@ -8,14 +8,17 @@ import numpy as np
 from whydrift.analyses.errors.loss import LossBaseline
 from whydrift.analyses.errors.signal_loss import is_made_up_for, lost_signal, residual_test, swapped_codes
 from whydrift.analyses.inputs import FeatureChange, impact_of
-from whydrift.analyses.profile import INPUT_KINDS
+from whydrift.analyses.profile import INPUT_KINDS, Kind
 from whydrift.base.findings import Finding, Suspect
 from whydrift.diagnosis import wording
 from whydrift.diagnosis.investigation import Explanation, Investigation
 from whydrift.diagnosis.thresholds import Thresholds
+from whydrift.reference.dependence import Dependence
 from whydrift.reference.fitted import Reference
 from whydrift.reference.quality import Defect, QualityBaselines
 from whydrift.reference.surrogate import PermutationImportance
+
+_MOVED_BY: dict[str, Kind] = {"stuck": "dispersion", "unit": "location", "range": "location", "link": "dependence"}
 
 
 def is_broken(reference: Reference, change: FeatureChange, labelled: bool, bars: Thresholds) -> bool:
@@ -42,7 +45,7 @@ def is_broken(reference: Reference, change: FeatureChange, labelled: bool, bars:
 
 def broken_inputs(case: Investigation) -> Iterator[Explanation]:
     alarmed = case.window.alarmed(*INPUT_KINDS)
-    if not (alarmed or case.is_harmed):
+    if not (alarmed or case.is_harmed) or case.scan.row_count < case.bars.fewest_rows:
         return
     inputs = case.inputs
     changes = [
@@ -74,10 +77,18 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
             share, losses = min((change.displacement or 0) / case.change.squared_rise, 1), case.change.losses
         summary = wording.broken_input(case.before, change, losses)
         suspects = tuple(Suspect(feature_of(each.feature), each.evidence, share) for each in (change, *rivals))
-        probe = case.probe(alarmed[change.feature]) if change.feature in alarmed else case.loss_probe()
+        probe = case.probe(_telling(case, change)) if change.feature in alarmed else case.loss_probe()
         yield Explanation(
             Finding(change.kind_of_fault, "data", "now", summary, suspects), probe, change.displacement or 0
         )
+
+
+def _telling(case: Investigation, change: FeatureChange) -> int:
+    """The statistic that this kind of defect moves, before the loudest: a later season can fill the same bin."""
+    window, kind = case.window, change.defect and _MOVED_BY.get(change.defect.kind)
+    own = window.positions([kind] if kind else [], change.feature)
+    clear = [int(at) for at in own if window.z_scores[at] >= case.bars.certain]
+    return clear[0] if clear else window.alarmed(*INPUT_KINDS)[change.feature]
 
 
 def _with_lost_links(case: Investigation) -> list[FeatureChange]:
@@ -87,20 +98,31 @@ def _with_lost_links(case: Investigation) -> list[FeatureChange]:
     if not parted or any(change.defect or change.manner == "driver" for change in changes if change.feature in parted):
         return changes
     name = next(iter(parted))
+    if not (inputs.impacts and case.is_sudden and _is_dealt_wrongly(case, name)):
+        return changes
     lost = min(-float(window.gaps[parted[name]]), 2)
-    evidence, felt = wording.lost_links(name, lost), inputs.impacts and lost * inputs.impacts.importance(name)
+    evidence, felt = wording.lost_links(name, lost), lost * inputs.impacts.importance(name)
     return [
         replace(
             each,
             manner="defect",
             evidence=evidence,
             defect=Defect("link", evidence),
-            displacement=max(felt or 0, each.displacement or 0),
+            displacement=max(felt, each.displacement or 0),
         )
         if each.feature == name
         else each
         for each in changes
     ]
+
+
+def _is_dealt_wrongly(case: Investigation, name: str) -> bool:
+    """A season that crowds a feature into one bin also takes its correlations. A bad join leaves it spread out."""
+    before, cells = case.before, case.inputs.positions[name]
+    usual = before.scan.columns[name].counts
+    is_spread = np.bincount(cells).max() / len(cells) < (1 + usual.max() / usual.sum()) / 2
+    kept = before[Dependence].kept(case.inputs.positions, [np.arange(len(cells))])
+    return bool(is_spread and name in kept and kept[name][0][0] < 1 - 2 * case.bars.least_part)
 
 
 def _did_harm(case: Investigation, change: FeatureChange) -> bool:

@@ -45,7 +45,10 @@ def changed_segment(case: Investigation) -> Explanation | None:
 
 
 def _placed(case: Investigation, errors: Errors) -> Explanation | None:
-    bars, change, location = case.bars, case.change, locate(case.before, errors)
+    bars, change = case.bars, case.change
+    if errors.direction is None and max(change.rise, change.rate) <= 0:
+        return None
+    location = locate(case.before, errors)
     whole = errors.excess.mean() if errors.direction is not None else change.rate
     scale = np.sqrt((errors.residuals**2).mean()) / 2 if errors.direction is not None else change.usual
     segments = location.segments

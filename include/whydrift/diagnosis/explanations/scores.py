@@ -5,6 +5,7 @@ are compared on like rows: each by its regret, the loss that it has beyond the s
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -120,6 +121,8 @@ def _judged(
 ) -> Explanation | None:
     """Labels have the last word: scores that changed, and do no worse, are a good release."""
     bars, window = case.bars, case.window
+    if window.is_thin:  # one party of like rows can stretch or shift the scores of a thin day
+        bars = replace(bars, score_ratio=bars.score_ratio**2)
     fault, (loss, _) = score_fault(levels, bars), window.level("loss")
     material = regret >= bars.least_rise * loss
     is_worse = material and z_score >= bars.clear
