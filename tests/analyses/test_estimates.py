@@ -89,7 +89,8 @@ def test_weekends_that_always_differ_have_a_range_of_their_own(rng):
 def test_no_estimate_where_the_reference_has_too_few_labels(rng):
     world = World()
     reference, day = world.days(rng, 3), world.day(rng)
-    assert "estimate" not in performance(world.reference(reference.assign(label=reference["label"][:150])), day)
+    few = world.reference(reference.assign(label=reference["label"][:150]))
+    assert performance(few, day)["estimate"].isna().all()
 
     reference.loc[reference["shop"] == "w", "label"] = np.nan
     estimates = performance(world.reference(reference, segments=["shop"]), day)["estimate"]
@@ -103,8 +104,8 @@ def test_no_estimate_from_a_day_that_lacks_what_it_rests_on(rng):
     world = World(blind=2)
     reference, day = world.reference(world.days(rng, 8)), world.day(rng)
     for lacking in day.drop(columns="x3"), day.assign(score=np.nan), day[:5]:
-        assert "estimate" not in performance(reference, lacking)
-    assert "estimate" in performance(reference, day.drop(columns="idle"))
+        assert performance(reference, lacking)["estimate"].isna().all()
+    assert performance(reference, day.drop(columns="idle"))["estimate"].notna().any()
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

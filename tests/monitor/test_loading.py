@@ -107,7 +107,7 @@ def test_mutes(load):
         ({"prediction": None}, "`prediction`: this is required"),
         ({"target": "score"}, "`target`: this is the prediction's column"),
         ({"task": "regression", "positive": "a"}, "`positive`.*remove"),
-        ({"threshold": 50}, "`threshold`: it must be less than 1"),
+        ({"threshold": 50}, "`threshold`: it must be greater than 0 and less than 1"),
         ({"timezone": "New York"}, "`timezone`.*did you mean `America/New_York`"),
         ({"timezone": "../../secret"}, "`timezone`.*is not a time zone"),
         ({"timestamp_format": "DD/MM/YYYY"}, "`timestamp_format`: write strptime codes"),

@@ -63,7 +63,7 @@ def test_the_one_feature_that_matters_is_found_among_500(rng):
     world = World(blind=4)
     noise = pd.DataFrame(rng.normal(size=(3000, 496))).add_prefix("n")
     reference = world.reference(world.days(rng, 3).join(noise), features=["x1", "x2", "x3", "idle", *noise])
-    assert {"x3"} <= set(reference[Expectation].feature_names) <= {"x1", "x2", "x3"}
+    assert {"x3"} <= set(reference.provide([Expectation])[Expectation].feature_names) <= {"x1", "x2", "x3"}
 
 
 @pytest.mark.parametrize("scale, offset", [(1e-9, 0), (1e9, 0), (1, 1e9)])
@@ -86,9 +86,11 @@ def test_errors_in_proportion_to_a_skewed_score(rng):
         log.assign(score=np.exp(log["score"]), label=np.exp(log["score"]) * rng.normal(1.5, 0.2, len(log)))
         for log in (world.days(rng, 10), world.day(rng))
     )
-    day = expect(world.reference(reference), day)
+    reference = world.reference(reference)
+    day = expect(reference, day)
+    squared_errors = day["loss"] * reference.task.error_scale(day[["score"]].to_numpy())[:, 0] ** 2
     assert (day["outcome"] / day["score"] - 1.5).abs().mean() < 0.02
-    assert (day["loss"] / day["score"] ** 2).mean() == pytest.approx(0.5**2 + 0.2**2, rel=0.1)
+    assert (squared_errors / day["score"] ** 2).mean() == pytest.approx(0.5**2 + 0.2**2, rel=0.1)
 
 
 @pytest.mark.parametrize("column", ["label", "score"])

@@ -78,6 +78,7 @@ def test_intervals_cover_the_truth(world):
     coverage = {
         name: np.mean([day.lower <= true.value <= day.upper for day in daily if day.lower is not None])
         for name, true, *daily in zip(task.metrics, truth, *days, strict=True)
+        if name != "mape"  # these labels pass through 0, where the percentage error has no finite mean
     }
     assert {name: share for name, share in coverage.items() if share < 0.9} == {}
 

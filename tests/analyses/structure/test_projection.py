@@ -73,7 +73,8 @@ def test_a_rotated_component_is_named(tmp_path, rng):
     assert components.cosine.iloc[1] == pytest.approx(np.cos(np.radians(40)), abs=0.03)
     assert json.loads(components.moved_features.iloc[1])[0] == "x4"
     assert "Component 2 turned" in outcome.findings.summary.iloc[0]
-    assert outcome.findings.action.tolist() == ["watch", "watch", "retrain"]
+    # The turn triples the size of x4, as a new unit would, and a doubt about an input holds retraining back.
+    assert outcome.findings.action.tolist() == ["watch"] * 3
     assert outcome.on("suspects", 9).feature[0] == "x4"
     assert outcome.actions[2] in PAGES
 

@@ -92,13 +92,14 @@ def _telling(case: Investigation, change: FeatureChange) -> int:
 
 
 def _with_lost_links(case: Investigation) -> list[FeatureChange]:
-    """Where no mark or driver accounts for correlations that fell, the feature that lost most is the one that broke."""
+    """Where the loss rose and no mark or driver accounts for correlations that fell, the feature that lost most."""
     inputs, window, changes = case.inputs, case.window, case.inputs.changes
     parted = {name: at for name, at in window.alarmed("dependence").items() if window.alarms[at] >= case.bars.certain}
     if not parted or any(change.defect or change.manner == "driver" for change in changes if change.feature in parted):
         return changes
     name = next(iter(parted))
-    if not (inputs.impacts and case.is_sudden and _is_dealt_wrongly(case, name)):
+    is_felt = case.is_sudden and case.loss_z_score >= case.bars.clear / 2
+    if not (inputs.impacts and is_felt and _is_dealt_wrongly(case, name)):
         return changes
     lost = min(-float(window.gaps[parted[name]]), 2)
     evidence, felt = wording.lost_links(name, lost), lost * inputs.impacts.importance(name)
