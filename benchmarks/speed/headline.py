@@ -37,11 +37,11 @@ def _night(scene: Scene, target: int | None) -> Rows:
 
 
 def in_memory() -> Rows:
-    return _in_memory(MILLION, 10)
+    return _in_memory(MILLION, 20)
 
 
 def night() -> Rows:
-    return _night(MILLION, 3)
+    return _night(MILLION, 8)
 
 
 def root_cause() -> Rows:
@@ -54,17 +54,17 @@ def backfill() -> Rows:
     scene, work = Scene(50_000, days=30).prepare(), "Backfill of 30 days × 50,000 rows, every analysis"
     scene.backfill()  # which fits the reference
     peers = {"NannyML, in memory": timed_inside(theirs("nannyml", "measure", scene.folder))}
-    yield _race(f"{work}, as a process", scene.backfill(repeats=3), peers, 2)
+    yield _race(f"{work}, as a process", scene.backfill(repeats=3), peers, 3)
     for how, fork in (("with `fork=True`", "fork"), ("in threads", "threads")):
         call = ours("backfill", scene.monitor, scene.first_day, scene.last_day, fork)
         yield _race(
-            f"The same from Python, after the imports, {how}", timed_inside(call, **scene.environment), peers, 2
+            f"The same from Python, after the imports, {how}", timed_inside(call, **scene.environment), peers, 3
         )
 
 
 def small_day() -> Rows:
     yield from _in_memory(THOUSAND, None)
-    yield from _night(THOUSAND, None)
+    yield from _night(THOUSAND, 3)
 
 
 def _tenfold_day(format: str, name: str) -> Rows:

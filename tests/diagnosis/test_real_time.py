@@ -87,9 +87,9 @@ def test_a_fault_that_outlasts_the_recent_weeks_is_never_learnt_as_normal(tmp_pa
 
 
 def test_one_quiet_day_restarts_nothing(tmp_path):
-    log = scored(inputs(18))
-    verdicts = judged(tmp_path, spoilt(log, log.day.isin([14, 15, 17]) & (log.shop == "e")))
-    assert actions(verdicts) == ["watch", "watch", "ok", "retrain"]
+    log = scored(inputs(19))
+    verdicts = judged(tmp_path, spoilt(log, log.day.isin([14, 15, 17, 18]) & (log.shop == "e")))
+    assert actions(verdicts) == ["watch", "watch", "ok", "watch", "retrain"]
 
 
 def test_a_gross_fault_pages_on_its_first_day_on_a_thin_log(tmp_path):

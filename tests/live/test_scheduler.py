@@ -97,7 +97,9 @@ def test_the_loop_closes(live):
 
     ((last_day,),) = query(live.warehouse, "select last_day from baselines where model = 'flights'")
     _, (action, _, new_reference) = judge(last_day + timedelta(1))
-    assert action == "ok"
+    assert action == "watch"  # one good day is not yet a recovery
     assert new_reference != old_reference
-    assert query(live.warehouse, "select state from incidents where model = 'flights'") == [("resolved",)]
+    later = whydrift.backfill(file, last_day + timedelta(2), last_day + timedelta(7), warehouse=live.warehouse)
+    assert "ok" in [verdict.action for verdict in later]
+    assert set(query(live.warehouse, "select state from incidents where model = 'flights'")) == {("resolved",)}
     assert len(live.events(dag)) == len(live.runs("retrain_flights")) == 1
