@@ -86,9 +86,6 @@ class DailyBaseline:
         ratios[far] = np.sign(ratios[far]) * np.minimum(-ndtri(stdtr(freedom, -np.abs(ratios[far]))), 40)
         return ratios
 
-    def only(self, at: int) -> "DailyBaseline":
-        return DailyBaseline(*(each[..., at : at + 1] for each in vars(self).values()))
-
 
 def _median(values: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """Along the first axis, of the values that were seen; 0 where none was."""

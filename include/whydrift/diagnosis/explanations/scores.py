@@ -87,9 +87,9 @@ def worse_versions(case: Investigation) -> Iterator[Explanation]:
         name for name in served if name not in earlier and name in timeline.profiles[window.days[-1]].versions
     ):
         own, rivals = _pooled(timeline, window.days, [name]), _pooled(timeline, window.days, sorted(earlier))
-        if own.get("fidelity", np.zeros(3))[ROWS] < 20:
+        if own.get("fidelity", np.zeros(3))[ROWS] < case.bars.fewest_rows:
             continue
-        concurrent = rivals.get("fidelity", np.zeros(3))[ROWS] >= 20
+        concurrent = rivals.get("fidelity", np.zeros(3))[ROWS] >= case.bars.fewest_rows
         levels = {
             kind: (rivals[kind][MEAN] if concurrent else window.level(kind)[0], own[kind][MEAN]) for kind in SCORE_KINDS
         }
