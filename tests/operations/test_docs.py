@@ -29,9 +29,7 @@ def test_the_sql_for_a_dashboard(tmp_path, warehouse_url):
     request_retraining(story.monitor, story.warehouse, day(16))
     notify(story.monitor, story.warehouse)
 
-    (standing,), (request,), (version,), (message,) = (
-        query(warehouse_url, sql) for sql in blocks("retraining.md", "sql")
-    )
+    (standing,), (request,), (version,), (message,) = (query(warehouse_url, sql) for sql in blocks("tables.md", "sql"))
     measured = log[log["at"].dt.date.between(day(14), day(15))]
     assert standing[2:4] == ("retrain", "concept")
     assert request[2:4] == ("requested", "region")

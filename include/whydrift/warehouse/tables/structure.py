@@ -1,4 +1,4 @@
-"""Feature importance, correlations, clusters and components. docs/structure.md describes every column."""
+"""Feature importance, correlations, clusters and components. docs/tables.md describes every column."""
 
 from sqlalchemy import Boolean, Integer
 
