@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from tests.sources.logs import drain, january, monitor_of, read, values
-from whydrift.base.rows import CATEGORICAL, DAY, NUMERIC, STAMP, Column, Problem, fingerprint, label_digest
+from whydrift.base.rows import CATEGORICAL, DAY, NUMERIC, STAMP, Column, DataProblem, fingerprint, label_digest
 from whydrift.pipeline.scanning import label_fingerprints
 from whydrift.sources import has_rows, infer_columns, open_frame, open_log
 
@@ -28,9 +28,9 @@ def test_a_day_has_its_typed_rows_in_every_format(stored):
     assert rows.table.column_names == ["x", "zip", "y", "gone", DAY, STAMP]
     assert [values(rows, name) for name in ("x", "zip", "y")] == [[0.5, None], ["007", None], [1, None]]
     assert rows.table["gone"].null_count == 0 and values(rows, "gone") == [None, None]
-    assert rows.problems == (Problem("gone", "missing", 2),)
+    assert rows.problems == (DataProblem("gone", "missing", 2),)
     assert len(days) == 2 and len(days[None].table) == 0
-    assert days[None].problems == (Problem("ts", "unreadable", 1, out_of=5),)
+    assert days[None].problems == (DataProblem("ts", "unreadable", 1, out_of=5),)
 
 
 def test_stamps_and_inferred_types_do_not_depend_on_the_format(stored):

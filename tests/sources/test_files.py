@@ -11,7 +11,7 @@ from pyarrow import fs
 
 from tests.services import running_s3
 from tests.sources.logs import drain, january, monitor_of, read, store, values
-from whydrift.base.rows import CATEGORICAL, NUMERIC, Problem
+from whydrift.base.rows import CATEGORICAL, NUMERIC, DataProblem
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source, make_monitor
 from whydrift.sources import Feed, has_rows, jsonl, open_log, parquet, read_table
@@ -82,7 +82,7 @@ def test_a_stray_or_undated_row_counts_on_the_day_of_its_file(tmp_path):
         found = read(tmp_path / "{day}.csv", X, days)
         assert list(found) == [date(2024, 1, 2)]
         assert values(found[date(2024, 1, 2)], "x") == [1, 2, 3]
-        assert found[date(2024, 1, 2)].problems == (Problem("ts", "unreadable", 1, "a"),)
+        assert found[date(2024, 1, 2)].problems == (DataProblem("ts", "unreadable", 1, "a"),)
 
 
 @pytest.mark.parametrize("path", ["gone.csv", "*.csv", ".", "gone/{day}.csv"])
@@ -118,7 +118,7 @@ def test_files_may_differ_in_format_type_and_columns(tmp_path):
     store(LOG[4:7].drop(columns="x"), "jsonl", tmp_path, name="c")
     rows = read(tmp_path, X, january(1))[date(2024, 1, 1)]
     assert values(rows, "x") == [0, 1, 2, 3, None, None, None]
-    assert rows.problems == (Problem("x", "missing", 3),)
+    assert rows.problems == (DataProblem("x", "missing", 3),)
     assert len(read_table(Source(path=str(tmp_path)))) == 7
 
 

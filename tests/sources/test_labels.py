@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tests.sources.logs import drain, january, monitor_of, store, values
-from whydrift.base.rows import CATEGORICAL, Column, Problem, label_digest
+from whydrift.base.rows import CATEGORICAL, Column, DataProblem, label_digest
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
 from whydrift.pipeline.scanning import label_fingerprints
@@ -40,7 +40,7 @@ def test_labels_that_disagree_are_reported_in_any_order(labelled):
     for rows in permutations([("a", 1), ("a", 0), ("1", 1)]):
         assert joined(labelled(rows)) == (
             [1, None, None, None],
-            (Problem("y", "unreadable", 1, "two different labels for one id"),),
+            (DataProblem("y", "unreadable", 1, "two different labels for one id"),),
         )
 
 
@@ -50,7 +50,7 @@ def test_the_latest_label_holds_where_they_have_times(labelled):
 
 
 def test_an_unreadable_label_is_reported_on_the_day_of_its_row(labelled):
-    assert joined(labelled([("a", "perhaps"), ("b", "later")]))[1] == (Problem("y", "unreadable", 1, "a"),)
+    assert joined(labelled([("a", "perhaps"), ("b", "later")]))[1] == (DataProblem("y", "unreadable", 1, "a"),)
 
 
 def test_a_long_history_of_labels_is_sifted_by_the_ids_of_the_days(labelled, monkeypatch):
@@ -97,7 +97,7 @@ def test_absent_ids(labelled, tmp_path):
         joined(labelled([("a",)]))
     monitor = labelled([("a", 1)])
     store(LOG.drop(columns="id"), "parquet", tmp_path)
-    assert joined(monitor) == ([None] * 4, (Problem("id", "missing", 4),))
+    assert joined(monitor) == ([None] * 4, (DataProblem("id", "missing", 4),))
 
 
 def test_a_reference_of_its_own_holds_its_own_labels(labelled, tmp_path):

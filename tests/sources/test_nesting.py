@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.sources.logs import january, monitor_of, read, values
-from whydrift.base.rows import CATEGORICAL, NUMERIC, Problem
+from whydrift.base.rows import CATEGORICAL, NUMERIC, DataProblem
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
 from whydrift.sources import batches, open_log, read_table
@@ -75,7 +75,10 @@ def test_odd_cells_spoil_no_other_row(tmp_path):
     rows = read(tmp_path, dict.fromkeys(["request.x", "request.x.y", "request.z"], NUMERIC))[None]
     assert values(rows, "request.x") == [1, 2, *[None] * 6]
     assert values(rows, "request.x.y") == [*[None] * 6, 5, None]
-    assert rows.problems == (Problem("request.x", "unreadable", 1, '{"a": 9}'), Problem("request.z", "missing", 8))
+    assert rows.problems == (
+        DataProblem("request.x", "unreadable", 1, '{"a": 9}'),
+        DataProblem("request.z", "missing", 8),
+    )
 
 
 def test_keys_that_are_ids_are_not_made_into_columns(tmp_path):

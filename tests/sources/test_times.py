@@ -6,7 +6,7 @@ import pytest
 
 from tests.sources.logs import january, read, store, values
 from whydrift.base.days import DayRange
-from whydrift.base.rows import NUMERIC, Problem
+from whydrift.base.rows import NUMERIC, DataProblem
 from whydrift.errors import WhydriftError
 from whydrift.sources.times import Clock
 
@@ -82,7 +82,7 @@ def test_undated_rows_are_counted_alike_whichever_days_are_read(stored):
     source = stored(pd.DataFrame({"ts": times, "x": 1.0}))
     for days in (january(2), january(9), january(1, 31)):
         problems = read(source, {"x": NUMERIC}, days)[None].problems
-        assert problems == (Problem("ts", "unreadable", 4, "9999-99-99 99:99", out_of=6),)
+        assert problems == (DataProblem("ts", "unreadable", 4, "9999-99-99 99:99", out_of=6),)
 
 
 @pytest.mark.parametrize("ticks", [1, 10**3, 10**9])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.sources.logs import drain, monitor_of, read, values
-from whydrift.base.rows import CATEGORICAL, NUMERIC, Column, Problem
+from whydrift.base.rows import CATEGORICAL, NUMERIC, Column, DataProblem
 from whydrift.errors import WhydriftError
 from whydrift.sources import infer_columns, infer_frame_columns, open_frame
 from whydrift.sources.identity import NO_ID, id_keys
@@ -63,7 +63,7 @@ def test_numbers_as_people_write_them():
 
 def test_what_is_no_number_is_counted_with_a_shape():
     result = typed(["1", "12 kg", "#DIV/0!", "1,5", "1.2.3", "10²", "2024-13-45"], NUMERIC)
-    assert result == ([1] + [None] * 6, (Problem("x", "unreadable", 6, "#a/9!"),))
+    assert result == ([1] + [None] * 6, (DataProblem("x", "unreadable", 6, "#a/9!"),))
 
 
 def test_a_decimal_is_the_nearest_float():
@@ -113,12 +113,12 @@ def test_a_dictionary_is_unique_and_has_no_null():
 
 def test_a_score_outside_0_to_1_is_unreadable_and_a_null_is_not():
     result = typed([0.0, 1.0, 87.0, -0.1, np.inf, None], Column("probability"))
-    assert result == ([0, 1, None, None, None, None], (Problem("x", "unreadable", 3, "-9.9"),))
+    assert result == ([0, 1, None, None, None, None], (DataProblem("x", "unreadable", 3, "-9.9"),))
 
 
 def test_binary_labels():
     assert typed(["yes", "No", "Y", "f", None], BINARY) == ([1, 0, 1, 0, None], ())
-    assert typed([1, 2, 0.5], BINARY) == ([1, None, None], (Problem("x", "unreadable", 2, "9"),))
+    assert typed([1, 2, 0.5], BINARY) == ([1, None, None], (DataProblem("x", "unreadable", 2, "9"),))
     assert typed(["Churn", "stay", "NA", None], Column("binary", ("churn",))) == ([1, 0, None, None], ())
     assert typed([1.0, -1.0], Column("binary", ("1",))) == ([1, 0], ())
     assert typed([True, False], Column("binary", ("no",))) == ([0, 1], ())
@@ -126,7 +126,7 @@ def test_binary_labels():
 
 def test_classes():
     result = typed(["a", "A", " Dog", "NA", "bird", "None", ""], Column("class", ("A", "a", "dog", "NA")))
-    assert result == ([1, 0, 2, 3, None, None, None], (Problem("x", "unreadable", 1, "a"),))
+    assert result == ([1, 0, 2, 3, None, None, None], (DataProblem("x", "unreadable", 1, "a"),))
 
 
 def test_clean_floats_are_not_copied():

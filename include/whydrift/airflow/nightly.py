@@ -15,7 +15,7 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from whydrift.airflow.failing import guarded, is_backfill, raise_any, recorded_cause, task_settings, tell_failure
 from whydrift.airflow.names import dag_id, retraining_asset
 from whydrift.airflow.timing import day_of_run, deadline
-from whydrift.base.links import BASE_URL, report_path
+from whydrift.base.links import BASE_URL_VARIABLE, report_path
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 
@@ -151,7 +151,7 @@ def _steps(monitor: Monitor) -> "Steps":
 
 
 def _link_to_this_airflow() -> None:
-    os.environ.setdefault(BASE_URL, conf.get("api", "base_url", fallback=""))
+    os.environ.setdefault(BASE_URL_VARIABLE, conf.get("api", "base_url", fallback=""))
 
 
 def _skip_backfill() -> None:

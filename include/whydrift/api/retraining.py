@@ -7,7 +7,7 @@ from whydrift.api.nights import as_day, day_range
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, load_monitor
 from whydrift.pipeline.rebaseline import Rebaseline, start_reference
-from whydrift.retraining.requests import Request, State, read_requests, set_state, take
+from whydrift.retraining.requests import Request, RequestState, read_requests, set_state, take
 from whydrift.warehouse import open_warehouse
 
 
@@ -25,7 +25,7 @@ def take_request(model: str, *, by: str, warehouse: str | None = None) -> Reques
     return take(open_warehouse(warehouse), model, by)
 
 
-def update_request(request: Request, state: State, note: str = "", *, warehouse: str | None = None) -> None:
+def update_request(request: Request, state: RequestState, note: str = "", *, warehouse: str | None = None) -> None:
     """Record how the job ended: `promoted`, `rejected` or `failed`. `requested` offers the request again."""
     set_state(open_warehouse(warehouse), request.model, request.day, state, note)
 

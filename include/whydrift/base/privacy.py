@@ -23,5 +23,5 @@ def shown(value: str, holders: int) -> str:
 
 
 def such_as(example: str | None) -> str:
-    """The end of a sentence about a `Problem`, whose example is mostly a shape."""
+    """The end of a sentence about a `DataProblem`, whose example is mostly a shape."""
     return f", {'shaped like' if shape(example) == example else 'such as'} {quoted(example)}" if example else ""

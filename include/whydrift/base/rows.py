@@ -28,7 +28,7 @@ _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
 @dataclass(frozen=True)
 class Column:
-    """How to read one column. A value that does not fit becomes null, and is counted as a `Problem`.
+    """How to read one column. A value that does not fit becomes null, and is counted as a `DataProblem`.
 
     `probability` is a number from 0 to 1. `binary` is a label read as 1 or 0; its first choice, if any, is the
     positive value, and any others are the only negative ones.
@@ -50,7 +50,7 @@ WEIGHT = Column("weight")
 
 
 @dataclass(frozen=True)
-class Problem:
+class DataProblem:
     """Rows in which a column was absent, or held a value that could not be read."""
 
     column: str
@@ -65,12 +65,12 @@ class Problem:
 @dataclass(frozen=True)
 class Rows:
     table: pa.Table
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[DataProblem, ...] = ()
 
 
-def merge_problems(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+def merge_problems(problems: Iterable[DataProblem]) -> tuple[DataProblem, ...]:
     """Add up by column and kind. The smallest example is kept, so that the order of the rows does not matter."""
-    merged: dict[tuple[str, str], Problem] = {}
+    merged: dict[tuple[str, str], DataProblem] = {}
     for problem in problems:
         if known := merged.get((problem.column, problem.kind)):
             problem = replace(
@@ -98,7 +98,7 @@ def numbers(table: pa.Table, name: str) -> np.ndarray:
 
 
 def row_weights(table: pa.Table, name: str | None) -> np.ndarray | None:
-    """None where the rows count alike, as a sample's do. An unknown weight counts as 1; it is a `Problem` too."""
+    """None where the rows count alike, as a sample's do. An unknown weight counts as 1; it is a `DataProblem`."""
     return np.nan_to_num(numbers(table, name), nan=1) if name and name in table.column_names else None
 
 

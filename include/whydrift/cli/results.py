@@ -19,10 +19,10 @@ Models = Annotated[
     list[str] | None,
     typer.Argument(metavar="[MONITOR]...", help="Monitor files, folders of them, or models' names. Default: all."),
 ]
-Day = Annotated[date | None, day_option("The day to show. Default: each model's latest.")]
+DayOption = Annotated[date | None, day_option("The day to show. Default: each model's latest.")]
 
 
-def status(monitors: Models = None, day: Day = None, json: Json = False) -> None:
+def status(monitors: Models = None, day: DayOption = None, json: Json = False) -> None:
     """Show where each model stands, the most urgent first, and the evidence of those that need attention."""
     from whydrift.report.status import groups_of, read_statuses
     from whydrift.report.text.days import SHOWN_TABLES, day_view
@@ -60,7 +60,7 @@ def status(monitors: Models = None, day: Day = None, json: Json = False) -> None
 def report(
     file: Annotated[Path, typer.Option("--out", metavar="FILE", help="The HTML file to write.")],
     monitors: Models = None,
-    day: Day = None,
+    day: DayOption = None,
     period: Annotated[
         str | None, typer.Option(metavar="MONTH", help="Measure a month, a quarter or a year as one: 2024-03, 2024-Q1.")
     ] = None,

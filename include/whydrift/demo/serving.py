@@ -10,7 +10,7 @@ from pathlib import Path
 from whydrift.airflow.local import LocalAirflow
 from whydrift.airflow.names import dag_id
 from whydrift.api.retraining import retrain_requests, update_request
-from whydrift.base.links import BASE_URL, report_path
+from whydrift.base.links import BASE_URL_VARIABLE, report_path
 from whydrift.demo.story import LIVE, NAME, warehouse_url
 from whydrift.errors import WhydriftError
 
@@ -27,7 +27,7 @@ def local_airflow(folder: Path, checkout: Path, port: int) -> LocalAirflow:
     settings = {
         "WHYDRIFT_MONITORS": f"{folder / 'monitors'}{os.pathsep}{checkout / 'include' / 'monitors'}",
         "WHYDRIFT_WAREHOUSE": warehouse_url(folder),
-        BASE_URL: f"http://127.0.0.1:{port}",
+        BASE_URL_VARIABLE: f"http://127.0.0.1:{port}",
         "AIRFLOW__CORE__DAGS_FOLDER": str(checkout / "dags"),
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(checkout / "plugins"),
         "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false",

@@ -6,7 +6,7 @@ from whydrift.base.findings import Finding, Suspect
 from whydrift.base.phrases import percent
 from whydrift.feed.intake import FeedBaseline, Intake
 
-MANY, NEARLY_ALL = 0.1, 0.95  # of the distinct rows
+MANY_REPEATED, NEARLY_ALL = 0.1, 0.95  # of the distinct rows
 FEWEST_REPEATED = 10
 LEARNING_DAYS = 3  # of the log, where the reference cannot tell what is usual
 
@@ -26,7 +26,7 @@ class Duplicates:
             self.usual = median(self.first_days) if len(self.first_days) == LEARNING_DAYS else None
             return []
         # Where rows repeat as a rule, their share swings with the traffic. Only a second load repeats them all.
-        bar = min(MANY + 5 * self.usual, NEARLY_ALL) if self.id else NEARLY_ALL
+        bar = min(MANY_REPEATED + 5 * self.usual, NEARLY_ALL) if self.id else NEARLY_ALL
         if share < bar or self.usual > NEARLY_ALL / 2 or share * intake.rows < 2 * FEWEST_REPEATED:
             return []
         what = f"the values of {self.id}" if self.id else "the distinct rows"

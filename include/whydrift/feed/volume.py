@@ -9,7 +9,7 @@ from whydrift.base.days import DayRange
 from whydrift.base.findings import Finding, Suspect
 from whydrift.feed.intake import WEEKS, FeedBaseline, Intake
 
-DEVIATIONS = 4.0
+FALL_Z = 4.0
 SLIGHT, LOW, VERY_LOW, COLLAPSED = 0.9, 1 / 2, 1 / 4, 1 / 8  # of the usual rows
 # The days for which a fall must last. Holidays can take four fifths of the rows for days, and more for one.
 COLLAPSE_DAYS, HOLIDAY_DAYS, SEASON_DAYS = 2, 5, 14
@@ -83,7 +83,7 @@ class Volume:
         # The lower quartile, which a campaign does not move.
         floor = (seen[len(seen) // 4] or usual) if seen else LOW * usual
         spread = _MAD_TO_DEVIATION * median(self.surprises or [0]) / math.sqrt(2)
-        if rows >= floor * min(SLIGHT, math.exp(-DEVIATIONS * math.hypot(spread, floor**-0.5))):
+        if rows >= floor * min(SLIGHT, math.exp(-FALL_Z * math.hypot(spread, floor**-0.5))):
             return []
         fall, missing = f"{day} has {rows:,} rows, against about {usual:,.0f} on a usual {day:%A}", usual - rows
         undated = intake.undated - self.lost

@@ -12,7 +12,7 @@ from whydrift.monitor import limits
 from whydrift.monitor.loading import load_monitor
 from whydrift.monitor.parsing import parse_yaml
 from whydrift.monitor.schema import Monitor
-from whydrift.monitor.section import listed
+from whydrift.monitor.section import as_list
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def salvage(file: Path, problem: str, taken: Container[str] = ()) -> BrokenFile:
     name = keys.get("name")
     name = name if isinstance(name, str) and name else file.stem
     model = re.sub(r"[^\w.-]|\.(?=\.)", "_", f"broken_{file.name}" if name in taken else name)[:100]
-    urls = listed(keys.get("notify") or ())
+    urls = as_list(keys.get("notify") or ())
     notify = tuple(url for url in urls if isinstance(url, str)) if isinstance(urls, list | tuple) else ()
     return BrokenFile(file.resolve(), problem, model, notify)
 

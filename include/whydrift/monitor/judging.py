@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from whydrift.errors import WhydriftError
 from whydrift.monitor import limits
-from whydrift.monitor.section import Name, Names, Section, listed, suggestion
+from whydrift.monitor.section import Name, Names, Section, as_list, suggestion
 
 Price = Annotated[float | Name, Field(union_mode="left_to_right")]  # an amount, or the column that holds each row's
 _CELLS = ("true_negative", "false_positive", "false_negative", "true_positive")
@@ -102,7 +102,7 @@ class JudgingSettings(Section):
     cost: Cost | None = None
     metric: Name | None = None
     metrics: Names = ()
-    alerts: Annotated[tuple[Alert, ...], BeforeValidator(listed)] = ()
+    alerts: Annotated[tuple[Alert, ...], BeforeValidator(as_list)] = ()
 
     @property
     def leading_metric(self) -> str | None:

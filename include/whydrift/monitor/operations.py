@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, field_validator
 
 from whydrift.base.time_limits import within
-from whydrift.monitor.section import Section, listed
+from whydrift.monitor.section import Section, as_list
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ class OperationSettings(Section):
     @field_validator("notify", "tags", mode="before")
     @classmethod
     def _accept_one(cls, value: Any) -> Any:
-        return listed(value)
+        return as_list(value)
 
     @property
     def caution(self) -> float:

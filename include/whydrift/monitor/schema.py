@@ -15,7 +15,7 @@ from whydrift.monitor import limits
 from whydrift.monitor.features import Features
 from whydrift.monitor.judging import JudgingSettings
 from whydrift.monitor.operations import OperationSettings
-from whydrift.monitor.section import Increasing, IsoDate, Name, Names, Section, listed, plain_key, suggestion
+from whydrift.monitor.section import Increasing, IsoDate, Name, Names, Section, as_list, plain_key, suggestion
 from whydrift.monitor.source import Source
 from whydrift.monitor.structure import StructureSettings
 
@@ -34,7 +34,7 @@ TASKS_WITH = {
     "cost": ("binary", "multiclass"),
 }
 
-Bins = Annotated[int, Field(ge=2, le=limits.BINS)]
+BinCount = Annotated[int, Field(ge=2, le=limits.BINS)]
 Band = Annotated[float, Field(gt=0)]
 Bands = Annotated[tuple[Band, Band], Increasing]
 Grouping = Annotated[tuple[Name, ...], Field(min_length=1, max_length=limits.GROUPING_COLUMNS)]
@@ -84,7 +84,7 @@ class ReferenceSettings(_HasSource, _HasDays):
         return DayRange(self.start, self.end) if self.start and self.end else None
 
 
-class Labels(_HasSource):
+class LabelSettings(_HasSource):
     """Without a source, labels are filled in later in the log itself."""
 
     wait_days: int = Field(30, ge=0, le=limits.DAYS)
@@ -94,7 +94,7 @@ class Labels(_HasSource):
 
 
 class ColumnSettings(Section):
-    bins: Bins | None = None
+    bins: BinCount | None = None
     edges: Annotated[tuple[float, ...], Field(min_length=1, max_length=limits.BINS), Increasing] | None = None
     special: tuple[float | str, ...] = Field((), max_length=limits.BINS)
     bands: Bands | None = None
@@ -104,7 +104,7 @@ class ColumnSettings(Section):
     @classmethod
     def _numbers_as_numbers(cls, given: Any) -> Any:
         """-9999 is a number, but 007 is a code."""
-        codes = listed(given)
+        codes = as_list(given)
         if not isinstance(codes, list | tuple) or not all(isinstance(code, str | int | float) for code in codes):
             raise ValueError("write a list of values, such as [-9999]")
         number = re.compile(r"[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)(e[+-]?\d\d?)?", re.I)
@@ -158,14 +158,14 @@ class Monitor(OperationSettings, JudgingSettings, StructureSettings):
     features: Annotated[Annotated[Features, Tag("[keys]")] | Annotated[Names, Tag("[plain]")], _SHAPE]
     reference: ReferenceSettings
     id: Name | None = None
-    labels: Labels = Labels()
-    segments: Annotated[tuple[SegmentColumns, ...], Field(max_length=limits.GROUPINGS), BeforeValidator(listed)] = ()
+    labels: LabelSettings = LabelSettings()
+    segments: Annotated[tuple[SegmentColumns, ...], Field(max_length=limits.GROUPINGS), BeforeValidator(as_list)] = ()
     context: Names = Field((), validate_default=True)
     model_version: Name | None = None
-    bins: Bins = 10
+    bins: BinCount = 10
     bands: Bands = (0.10, 0.25)
     columns: dict[Name, ColumnSettings] = {}
-    mute: Annotated[tuple[Mute, ...], BeforeValidator(listed)] = ()
+    mute: Annotated[tuple[Mute, ...], BeforeValidator(as_list)] = ()
     engine: Annotated[Literal["local", "spark"], _ANY_CASE] = "local"
 
     _night: date | None = None

@@ -46,7 +46,7 @@ class Section(BaseModel):
         return {name: value for name, value in values.items() if value is not None}
 
 
-def listed(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     """One item may stand for a list of one."""
     return [value] if isinstance(value, str | int | float | dict) else value
 
@@ -72,5 +72,5 @@ IsoDate = Annotated[date, BeforeValidator(_day)]
 Name = Annotated[
     str, Field(min_length=1, max_length=500), BeforeValidator(lambda name: str(name) if type(name) is bool else name)
 ]
-Names = Annotated[tuple[Name, ...], BeforeValidator(listed)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 Increasing = AfterValidator(_increasing)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from whydrift.errors import SettingsError, redact
-from whydrift.monitor.section import Section, listed
+from whydrift.monitor.section import Section, as_list
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -29,7 +29,7 @@ class Source(Section):
     escape: Literal['"', "\\"] | None = None
     decimal: Literal[".", ","] | None = None
     skip_rows: int | None = Field(None, ge=0, le=1000)
-    nulls: Annotated[tuple[str, ...], BeforeValidator(listed)] | None = None
+    nulls: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = None
 
     # Kept out of the fields, so that moving a monitor and its data changes no setting.
     _folder: Path = PrivateAttr(default_factory=Path)

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 TIMEOUT_SECONDS = 30
 NO_ANSWER = "The service did not finish its answer in time."
-Kind = Literal["opened", "changed", "reminded", "resolved", "dismissed", "withdrawn", "failed", "recovered"]
+MessageKind = Literal["opened", "changed", "reminded", "resolved", "dismissed", "withdrawn", "failed", "recovered"]
 # A pager closes the alarm on a success.
-LEVELS: dict[Kind, str] = {
+LEVELS: dict[MessageKind, str] = {
     "opened": "failure",
     "changed": "warning",
     "reminded": "failure",
@@ -34,7 +34,7 @@ LEVELS: dict[Kind, str] = {
 @dataclass(frozen=True)
 class Message:
     day: date
-    kind: Kind
+    kind: MessageKind
     action: Action | None
     title: str  # the same for all messages about one alarm: a pager makes its key from it
     body: str  # what matters most comes first, since a service may take only the start

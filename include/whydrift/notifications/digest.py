@@ -6,7 +6,7 @@ from datetime import date
 from sqlalchemy import Connection, select
 
 from whydrift.base.links import day_link
-from whydrift.notifications.delivery import Kind, Message
+from whydrift.notifications.delivery import Message, MessageKind
 from whydrift.verdict import Incident
 from whydrift.warehouse.acknowledgements import Acknowledgement
 from whydrift.warehouse.reading import rows_of
@@ -70,13 +70,15 @@ class Digest:
         )
         return replace(alarm, kind="withdrawn", body=body)
 
-    def _story(self, kind: Kind, incident: Incident, alarm: Message | None, headline: str, reason: str = "") -> Message:
+    def _story(
+        self, kind: MessageKind, incident: Incident, alarm: Message | None, headline: str, reason: str = ""
+    ) -> Message:
         day = incident.last_day
         lines = [reason, f"{day}: {incident.summary}", *self._details(incident, day)]
         return self._message(kind, incident, alarm, day, headline, lines)
 
     def _message(
-        self, kind: Kind, incident: Incident, alarm: Message | None, day: date, headline: str, lines: list[str]
+        self, kind: MessageKind, incident: Incident, alarm: Message | None, day: date, headline: str, lines: list[str]
     ) -> Message:
         title = alarm.title if alarm else f"whydrift: {self.model}, incident of {incident.day}"
         body = "\n".join(filter(None, [headline, day_link(self.model, day), *lines]))

@@ -23,7 +23,7 @@ from whydrift.warehouse.history import read_verdicts
 from whydrift.warehouse.tables.results import performance
 from whydrift.warehouse.tables.state import baselines, days
 
-FEWEST_DAYS, MOST_DAYS = 7, 28  # of a reference that is chosen for the user: every weekday must be in it
+SHORTEST_CHOSEN, LONGEST_CHOSEN = 7, 28  # of a reference that is chosen for the user: every weekday must be in it
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,9 @@ def _check(monitor: Monitor, warehouse: Warehouse, chosen: DayRange) -> None:
 def _choose_days(monitor: Monitor, warehouse: Warehouse, day: date) -> DayRange:
     """The latest sound stretch of the four weeks from the day, or of those before it if the log ends there."""
     latest = yesterday(monitor.timezone)
-    span = DayRange(day, min(day + (MOST_DAYS - 1) * ONE_DAY, latest))
+    span = DayRange(day, min(day + (LONGEST_CHOSEN - 1) * ONE_DAY, latest))
     if looks_back := not (logged := _logged_days(monitor, span) if span else {}):
-        span = DayRange.ending(min(day - ONE_DAY, latest), MOST_DAYS)
+        span = DayRange.ending(min(day - ONE_DAY, latest), LONGEST_CHOSEN)
         logged = _logged_days(monitor, span)
     with warehouse.reading() as connection:
         changes = [span.start, *_new_versions(connection, monitor.name, span)]
@@ -81,9 +81,9 @@ def _choose_days(monitor: Monitor, warehouse: Warehouse, day: date) -> DayRange:
         unsound |= {each for each, labelled in logged.items() if not labelled}
         unsound |= {each for each, share in shares.items() if share < max(shares.values()) / 2}
     runs = [list(run) for is_unsound, run in groupby(logged, unsound.__contains__) if not is_unsound]
-    if not (stretches := [each for run in runs if len(each := DayRange(run[0], run[-1])) >= FEWEST_DAYS]):
+    if not (stretches := [each for run in runs if len(each := DayRange(run[0], run[-1])) >= SHORTEST_CHOSEN]):
         raise WhydriftError(
-            f"A new reference needs {FEWEST_DAYS} days in a row of the model as it is now, with sound data and any "
+            f"A new reference needs {SHORTEST_CHOSEN} days in a row of the model as it is now, with sound data and any "
             f"labels in, and {span} does not have them. Try again later, or name its days with --start and --end."
         )
     return stretches[-1]

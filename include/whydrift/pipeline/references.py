@@ -17,7 +17,7 @@ from whydrift.monitor.schema import ReferenceSettings
 from whydrift.pipeline.columns import check_reference
 from whydrift.pipeline.inventory import Inventory, is_cheap, take_inventory
 from whydrift.pipeline.scanning import columns_to_read, scan_log
-from whydrift.pipeline.versions import OF_LABELS, OF_ROWS, Settings, as_text, digest, shaping_settings
+from whydrift.pipeline.versions import OF_LABELS, OF_ROWS, Settings, digest, settings_text, shaping_settings
 from whydrift.reference.fitted import Component, Reference
 from whydrift.scan import ReferenceScan, fit_reference
 from whydrift.sources import infer_columns, spell_columns
@@ -28,7 +28,7 @@ from whydrift.warehouse import references as store
 logger = logging.getLogger(__name__)
 
 SCAN_PART = "scan/1"
-WHOLE = 0.9  # of the rows or labels that the same days once had: less is a remnant
+LEAST_KEPT = 0.9  # of the rows or labels that the same days once had: less is a remnant
 SMALL_REFERENCE = 1_000  # 100 rows a decile
 LABELLED = 0.99  # of its rows: a reference with as many awaits no labels
 
@@ -106,7 +106,7 @@ class References:
 
     def _fit(self, settings: ReferenceSettings, version: str, again: bool = False) -> Reference:
         name, shaping = self.monitor.name, shaping_settings(self.monitor, settings)
-        fitted, text = _read_reference(task_of(self.monitor), settings), redact(as_text(shaping))
+        fitted, text = _read_reference(task_of(self.monitor), settings), redact(settings_text(shaping))
         check_reference(self.monitor, fitted)
         for earlier in store.read_versions(self.warehouse, name, settings.days):
             before = Inventory(earlier.row_count, earlier.labelled_count or 0)
@@ -160,8 +160,8 @@ def _check_whole(
     if not same("reference"):
         return
     same_rows = reference.days and same(*OF_ROWS)
-    fewest = WHOLE * before.rows if same_rows else min(SMALL_REFERENCE, before.rows / 2)
-    fewest_labels = WHOLE * before.labelled if same_rows else min(SMALL_REFERENCE, before.labelled / 2)
+    fewest = LEAST_KEPT * before.rows if same_rows else min(SMALL_REFERENCE, before.rows / 2)
+    fewest_labels = LEAST_KEPT * before.labelled if same_rows else min(SMALL_REFERENCE, before.labelled / 2)
     if now.rows < fewest or (same(*OF_LABELS) and now.labelled < fewest_labels):
         raise WhydriftError(
             f"The reference cannot be fitted again: {reference.days or reference.source} has only {now} left, and had "

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whydrift.base.rows import Problem, Rows, numbers
+from whydrift.base.rows import DataProblem, Rows, numbers
 from whydrift.base.stored import Table, from_bytes, to_bytes
 from whydrift.sources.batches import BATCH_BYTES, batch_rows
 
@@ -29,7 +29,7 @@ _FILED_UNDER = "__filed_under__"  # the row's key in `Decoded`, which is not its
 @dataclass(frozen=True)
 class _Packet:
     table: Table
-    problems: tuple[tuple[date | None, Problem], ...] = ()
+    problems: tuple[tuple[date | None, DataProblem], ...] = ()
 
 
 def deal(decoded: Decoded, query: str, parts: int) -> Iterator[Dealt]:

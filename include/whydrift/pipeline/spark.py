@@ -28,7 +28,7 @@ from whydrift.sources.labels import index_labels
 from whydrift.sources.nesting import follow, root_of
 from whydrift.sources.payloads import PAYLOADS, payload_columns
 from whydrift.sources.readers import reader_for
-from whydrift.sources.spark import Column, DataFrame, SparkTableReader, explained, f, session
+from whydrift.sources.spark import Column, DataFrame, SparkTableReader, f, plain_errors, session
 from whydrift.sources.values import to_text
 
 Scans = dict[date | None, Scan]
@@ -87,7 +87,7 @@ def scan_in_spark(monitor: Monitor, decode: Decoder, source: Source | None, scan
     """A source other than the monitor's own holds its own labels."""
     job = _Job(monitor, decode, scan, not source and bool(monitor.labels.source) and monitor.target in decode.columns)
     log = source or monitor.source
-    with explained(log):
+    with plain_errors(log):
         parts = _scan_table(job, log) if log.spark_table else _scan_files(job, log)
         for together in (["day", (f.col("part") / _FAN_IN).cast("int")], ["day"]):
             parts = parts.repartition(*together).sortWithinPartitions("part").mapInArrow(_merge_parts, _SCANS)

@@ -26,7 +26,7 @@ from whydrift.tasks import Supervised
 from whydrift.warehouse import Warehouse
 from whydrift.warehouse.reading import read_day
 
-OVERFULL, LEAST_DEVIATIONS = 1.5, 4  # a bin's rows against those expected: times as many, and beyond chance
+OVERFULL, OVERFULL_Z = 1.5, 4  # a bin's rows against those expected: times as many, and beyond chance
 _TABLES = ("verdicts", "suspects", "suspect_segments", "feature_bins", "data_problems")
 
 
@@ -122,7 +122,7 @@ def _overfull(reference: Reference, counted: list[Row]) -> Selection:
         return EVERY_ROW
     before, after = (np.array([row[side] for row in counted], float) for side in ("reference_count", "row_count"))
     expected = before * after.sum() / before.sum()
-    over = (after >= OVERFULL * expected) & (after - expected >= LEAST_DEVIATIONS * np.sqrt(expected + 1))
+    over = (after >= OVERFULL * expected) & (after - expected >= OVERFULL_Z * np.sqrt(expected + 1))
     has_rest = before[~over].any() and after[~over].any()
     if not over.any() or (has_rest and Psi.of(before[~over], after[~over]).value >= reference.monitor.bands[0]):
         return EVERY_ROW

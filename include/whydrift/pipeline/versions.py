@@ -47,12 +47,12 @@ def _without_credentials(value: Any) -> Any:
     return redact(login + at) + place + mark + redact(options)
 
 
-def as_text(settings: Any) -> str:
+def settings_text(settings: Any) -> str:
     return json.dumps(settings, sort_keys=True, indent=1)
 
 
 def digest(settings: Any) -> str:
-    return hashlib.sha256(as_text(settings).encode()).hexdigest()[:12]
+    return hashlib.sha256(settings_text(settings).encode()).hexdigest()[:12]
 
 
 def origin_of(settings: Settings) -> str:

@@ -16,7 +16,7 @@ from whydrift.tasks.estimable import Estimable
 
 DRAWS, FEWEST_DRAWN, MOST_DRAWN = 300, 100, 1_500
 FOLLOWED_ROWS = 50  # a segment with this many rows a day has a day-to-day variation of its own
-VALUE, MISS, ESTIMATE, NOISE = range(4)
+VALUE, MISS, ESTIMATE, ERROR_RATIO = range(4)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Backtest:
             if miss.sampling.variance < 1e-6:  # nothing varied, as with constant scores: assume the textbook error
                 misses[name] = replace(miss, sampling=Sampling(0.0, 1.0))
         by_segment = {WHOLE: replay.for_nights(everything, misses)} | {
-            name: replay.for_nights(rows, replay.segment_misses(rows, misses, whole[NOISE]))
+            name: replay.for_nights(rows, replay.segment_misses(rows, misses, whole[ERROR_RATIO]))
             for name, rows in declared_segments(reference, cases.table)
             if len(rows) >= FEWEST_ROWS
         }
@@ -84,7 +84,7 @@ class _Replay:
     days: np.ndarray
 
     def figures(self, rows: np.ndarray) -> np.ndarray:
-        """VALUE, MISS, ESTIMATE and NOISE × metrics. NOISE is the real standard error over the expected one."""
+        """VALUE, MISS, ESTIMATE and ERROR_RATIO × metrics. The last is the real standard error over the expected."""
         true, estimated = self.held_out.measured(rows, self.cases), self.held_out.estimated(rows)
         misses = (true.values - estimated.values) / estimated.units
         return np.array([true.values, misses, estimated.values, true.units / estimated.units])
@@ -92,7 +92,7 @@ class _Replay:
     def by_period(self, rows: np.ndarray) -> tuple[Periods, np.ndarray]:
         periods = Periods.of(self.days[rows], 1)
         figures = np.array([self.figures(rows[own]) for own in periods])
-        return periods, figures.reshape(len(periods), NOISE + 1, len(self.held_out.task.metrics))
+        return periods, figures.reshape(len(periods), ERROR_RATIO + 1, len(self.held_out.task.metrics))
 
     def draws(self, periods: Periods) -> tuple[int, np.ndarray]:
         """Made-up days of about the real size, whose rows share nothing but the reference."""
@@ -111,7 +111,7 @@ class _Replay:
             if name not in misses or not np.isfinite(own[MISS, at]):
                 continue
             sampling, usual = misses[name].sampling, misses[name].usual
-            level, ratio = own[MISS, at] - sampling.lean / np.sqrt(count), own[NOISE, at] / noise[at]
+            level, ratio = own[MISS, at] - sampling.lean / np.sqrt(count), own[ERROR_RATIO, at] / noise[at]
             if beyond_chance(level, sampling.variance / count) and ratio > 0:
                 sampling = replace(sampling, variance=float(sampling.variance * ratio**2))
             unsure = sampling.variance / count + usual.variance / days

@@ -35,14 +35,14 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class Scale:
+class ErrorScale:
     """The typical size of an error, by the score."""
 
     level: float
     curve: Curve
 
     @classmethod
-    def fit(cls, scores: np.ndarray, errors: np.ndarray) -> "Scale":
+    def fit(cls, scores: np.ndarray, errors: np.ndarray) -> "ErrorScale":
         rough: np.ndarray | float = 1.0
         for _ in range(2):  # an error is an outlier only beside those of like scores, which the first pass finds
             sizes = _sizes(errors / rough) * rough
@@ -62,7 +62,7 @@ class Noise:
     Sizes are modelled rather than squares, which a few rows would decide where the tails are heavy.
     """
 
-    scale: Scale
+    scale: ErrorScale
     correction: Correction
     factor: float = 1.0
 
@@ -70,7 +70,7 @@ class Noise:
     def fit(cls, reference: Reference, cases: Cases, outcomes: np.ndarray) -> tuple["Noise", np.ndarray]:
         """From the cases' held-out expected outcomes. Also gives their held-out variances."""
         errors = cases.outcomes - outcomes
-        scale = Scale.fit(cases.scores, errors)
+        scale = ErrorScale.fit(cases.scores, errors)
         typical = scale(cases.scores)
         sizes = _sizes(errors / typical)
         correction, shift = Correction.fit(reference, cases, np.zeros_like(sizes), sizes[:, 0], sizes, SIZES)
@@ -96,7 +96,7 @@ class Expectation:
     name: ClassVar[str] = "expectation/4"
     curve: Curve | None = None
     correction: Correction = Correction()
-    unit: Scale | None = None  # of the correction, for numbers
+    unit: ErrorScale | None = None  # of the correction, for numbers
     noise: Noise | None = None  # for numbers, whose expected outcome does not give the expected loss
     held_out: Expected | None = None
 
@@ -128,7 +128,7 @@ class Expectation:
         cases = replace(cases, scores=scores, outcomes=scores + errors)
         bias = np.zeros_like(errors)
         for _ in range(2):  # a large bias hides the noise until it has been taken out once
-            unit = Scale.fit(scores, errors - bias)
+            unit = ErrorScale.fit(scores, errors - bias)
             tamed = _tamed((errors - bias) / (units := unit(scores)))
             deviations = units * (np.sqrt((tamed**2).mean()) or 1.0)
             curve = Curve.fit(scores, np.zeros_like(errors), bias + tamed * units, normal(deviations))

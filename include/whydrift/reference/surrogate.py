@@ -14,7 +14,7 @@ from whydrift.reference.trees import Trees, WhatIf, permuted
 from whydrift.scan import Plan
 from whydrift.tasks import Supervised
 
-MOST_AXES = 2  # the margins of many classes vary mostly along a few directions
+MOST_DIRECTIONS = 2  # the margins of many classes vary mostly along a few directions
 PROBE_ROWS = 1_000
 
 
@@ -37,7 +37,7 @@ class Surrogate:
         matrix = np.vstack([design(plan, rows, names) for rows in parts])
         margins = task.margins(np.vstack([task.scores(rows) for rows in parts]))
         margins = margins - margins.mean(axis=0)
-        axes = np.linalg.svd(margins, full_matrices=False)[2][:MOST_AXES]
+        axes = np.linalg.svd(margins, full_matrices=False)[2][:MOST_DIRECTIONS]
         categorical = categorical_positions(plan, names)
         trees = tuple(Trees.fit(matrix, margins @ axis, categorical, rounds, learning_rate=0.25) for axis in axes)
         return cls(tuple(names), axes, trees)

@@ -7,7 +7,7 @@ from itertools import groupby
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Row
 from whydrift.report import classes, panels, structure
-from whydrift.report.events import Step, events_in, steps_of
+from whydrift.report.events import StoryStep, events_in, steps_of
 from whydrift.report.features import features_of
 from whydrift.report.history import History
 from whydrift.report.incidents import Story
@@ -91,7 +91,7 @@ class Contents:
         return len(segment_rows(self.history))
 
     @cached_property
-    def stories(self) -> list[tuple[Story, list[Step]]]:
+    def stories(self) -> list[tuple[Story, list[StoryStep]]]:
         """The open ones first, then the latest."""
         days, events = self.history.days, events_in(self.history)
         stories = [each for each in self.status.stories[::-1] if days and each.day <= days[-1]]

@@ -24,7 +24,7 @@ OUTCOMES = {
 
 
 @dataclass(frozen=True)
-class Step:
+class StoryStep:
     day: date
     title: str
     text: str = ""
@@ -49,38 +49,38 @@ def events_in(history: History) -> dict[date, str]:
     return {day: clipped(", ".join(each["label"] for each in by_day[day])) for day in sorted(by_day)}
 
 
-def steps_of(story: Story, history: History, events: dict[date, str]) -> list[Step]:
+def steps_of(story: Story, history: History, events: dict[date, str]) -> list[StoryStep]:
     """In order, up to the last day that the report holds."""
     end = story.incident["resolved_day"] or date.max
     steps = list(_pages(story))
     began = steps[0].day
-    steps += [Step(day, "Meanwhile:", f"{label}.") for day, label in events.items() if began <= day <= end]
+    steps += [StoryStep(day, "Meanwhile:", f"{label}.") for day, label in events.items() if began <= day <= end]
     for given in story.acknowledgements:
-        steps.append(Step(given.as_of, *told(given)))
+        steps.append(StoryStep(given.as_of, *told(given)))
         if given.ended_day:
-            steps.append(Step(given.ended_day, "No longer quiet.", given.ended_because or ""))
-    steps += [Step(request["day"], "Retraining requested.", request_text(request)) for request in story.requests]
+            steps.append(StoryStep(given.ended_day, "No longer quiet.", given.ended_because or ""))
+    steps += [StoryStep(request["day"], "Retraining requested.", request_text(request)) for request in story.requests]
     if end < date.max:
-        steps.append(Step(end, "Resolved.", _recovery(history, story.incident["last_day"], end)))
+        steps.append(StoryStep(end, "Resolved.", _recovery(history, story.incident["last_day"], end)))
     return sorted((step for step in steps if step.day <= history.days[-1]), key=lambda step: step.day)
 
 
-def _pages(story: Story) -> Iterator[Step]:
+def _pages(story: Story) -> Iterator[StoryStep]:
     """The first, those that asked for something else, and the last."""
     last = story.incident | {"day": story.incident["last_day"]}
     first, *later = story.pages or [last]
     if first.get("since") and first["since"] < story.day:
-        yield Step(first["since"], "The change began.")
-    yield Step(story.day, f"Opened: {LABELS[first['action']].title.lower()}.", first["summary"])
+        yield StoryStep(first["since"], "The change began.")
+    yield StoryStep(story.day, f"Opened: {LABELS[first['action']].title.lower()}.", first["summary"])
     changes = [
         page
         for before, page in pairwise([first, *later])
         if (page["action"], page["cause"]) != (before["action"], before["cause"]) and page["day"] < last["day"]
     ]
     for page in changes[-MOST_CHANGES:]:
-        yield Step(page["day"], f"Changed: {LABELS[page['action']].title.lower()}.", page["summary"])
+        yield StoryStep(page["day"], f"Changed: {LABELS[page['action']].title.lower()}.", page["summary"])
     if last["day"] > first["day"]:
-        yield Step(last["day"], f"Latest page: {LABELS[last['action']].title.lower()}.", last["summary"])
+        yield StoryStep(last["day"], f"Latest page: {LABELS[last['action']].title.lower()}.", last["summary"])
 
 
 def told(given: Acknowledgement) -> tuple[str, str]:

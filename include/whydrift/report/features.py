@@ -34,11 +34,11 @@ SHARES = {
     "out_of_range_count": "Out of range",
     "unseen_count": "Unseen values",
 }
-COMMONEST = {"commonest": "Commonest", "commonest_unseen": "Commonest unseen"}
+COMMONEST_TITLES = {"commonest": "Commonest", "commonest_unseen": "Commonest unseen"}
 # The lines of the summary statistics, and what each shows on a side that lacks it.
 ABSENT = {"Rows": "–", "Null": "–"} | dict.fromkeys(SHARES.values(), percent(0))
-ABSENT |= dict.fromkeys(FIGURES.values(), figure(None)) | dict.fromkeys(COMMONEST.values(), "–")
-DESCRIBED = ("row_count", "null_count", "infinite_count", "special_count", *FIGURES, *COMMONEST)
+ABSENT |= dict.fromkeys(FIGURES.values(), figure(None)) | dict.fromkeys(COMMONEST_TITLES.values(), "–")
+DESCRIBED = ("row_count", "null_count", "infinite_count", "special_count", *FIGURES, *COMMONEST_TITLES)
 _reference_values = itemgetter(*(f"reference_{name}" for name in DESCRIBED))
 
 
@@ -145,7 +145,7 @@ def _described(side: Row) -> dict[str, str]:
     described |= {title: _number(side[name]) for name, title in FIGURES.items() if side[name] is not None}
     if side["variance"] is not None:
         described[FIGURES["variance"]] = _number(math.sqrt(side["variance"]))
-    for name, title in COMMONEST.items():
+    for name, title in COMMONEST_TITLES.items():
         values = json.loads(side[name])[:3] if side[name] else []
         # Among numbers, only a value that stands out is worth a line.
         if shown := [each for each in values if isinstance(each["value"], str) or each["count"] >= 0.05 * rows]:

@@ -14,7 +14,7 @@ from whydrift.warehouse.tables.verdicts import findings, incidents
 
 
 @dataclass(frozen=True)
-class Problem:
+class Concern:
     """An open incident, a failed run or a broken monitor file."""
 
     kind: str  # a key of `LABELS`
@@ -70,13 +70,13 @@ class Story:
         resolved = self.incident["resolved_day"]
         return self.day <= day and not (resolved and resolved <= day) and not (present and self.is_false_alarm)
 
-    def on(self, day: date, present: bool) -> Problem:
+    def on(self, day: date, present: bool) -> Concern:
         """By its latest page up to the day. A verdict that it led says more than its own row does."""
         told = self.incident | {"day": self.incident["last_day"]}
         led = next((page for page in reversed(self.pages) if page["day"] <= day), None)
         if led and (day < told["day"] or led["day"] == told["day"]):
             told = led
-        problem = Problem(told["action"], told["cause"], told["summary"], self.day, told["day"], self)
+        problem = Concern(told["action"], told["cause"], told["summary"], self.day, told["day"], self)
         if not present:
             return problem
         # A new model answers every call to retrain before it. A page for a later day says that it did not help.

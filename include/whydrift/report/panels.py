@@ -19,7 +19,7 @@ from whydrift.report.wording import (
     rounded,
 )
 
-TOP_FEATURES, MOST_WEEKS, MOST_ROWS, MOST_VERSIONS = 10, 13, 20, 4
+TOP_FEATURES, MOST_WEEKS, SHOWN_ROWS, MOST_VERSIONS = 10, 13, 20, 4
 MINOR_SHARE = 0.02  # below it, ranks change by chance
 IMPORTANCE_BASES = {
     "labels": "From a model refitted on the labelled rows.",
@@ -54,9 +54,9 @@ def table(
     title: str, titles: Sequence[str], rows: Sequence[Sequence[object]], note: str = "", wide: bool = False
 ) -> Panel:
     """A title that starts with `>` heads a column of figures."""
-    if len(rows) > MOST_ROWS:
-        note = f"{note} The first {MOST_ROWS} of {len(rows):,} rows.".strip()
-    return Panel(title, "table", {"titles": titles, "rows": rows[:MOST_ROWS]}, note, wide)
+    if len(rows) > SHOWN_ROWS:
+        note = f"{note} The first {SHOWN_ROWS} of {len(rows):,} rows.".strip()
+    return Panel(title, "table", {"titles": titles, "rows": rows[:SHOWN_ROWS]}, note, wide)
 
 
 def mix_and_rate(history: History) -> Iterator[Panel]:

@@ -11,7 +11,7 @@ from whydrift.report.history import History, grouped
 from whydrift.report.wording import clipped, metric_title
 from whydrift.tasks import TASKS, VARIANTS, metric_named
 
-MOST_SEGMENTS = 100  # keeps the file small whatever is declared
+SHOWN_SEGMENTS = 100  # keeps the file small whatever is declared
 FULL_SEGMENTS = 20  # the others have their intervals for the report's own day only
 LINES = ("value", "estimate", "reference_value", "row_count", "scored_count", "reason", "worse")
 INTERVALS = ("lower", "upper", "usual_lower", "usual_upper")
@@ -91,7 +91,7 @@ def chosen_segments(history: History, days: Iterable[date | None]) -> list[str]:
     chosen: set[frozenset] = set()
     for conditions in names:
         wider = {frozenset(some) for size in range(len(conditions)) for some in combinations(conditions, size + 1)}
-        if len(more := chosen | (wider & names.keys())) <= MOST_SEGMENTS:
+        if len(more := chosen | (wider & names.keys())) <= SHOWN_SEGMENTS:
             chosen = more
     return [name for conditions, name in names.items() if conditions in chosen]
 

@@ -14,7 +14,7 @@ from whydrift.base.caching import cached_property
 from whydrift.base.days import ONE_DAY, DayRange, yesterday
 from whydrift.base.findings import PAGES, Row
 from whydrift.report.history import calendar_of
-from whydrift.report.incidents import Problem, Story, read_stories
+from whydrift.report.incidents import Concern, Story, read_stories
 from whydrift.report.wording import LABELS, Label
 from whydrift.retraining.requests import Request, read_requests
 from whydrift.warehouse.failures import Failure, open_failures
@@ -78,12 +78,12 @@ class ModelStatus:
         return max(before, default=None), min(after, default=None)
 
     @cached_property
-    def problems(self) -> list[Problem]:
+    def problems(self) -> list[Concern]:
         """Those that need a person come first, then the gravest, then the newest."""
         day, present = self.day, not self.is_past
         found = [story.on(day, present) for story in self.stories if day and story.is_open(day, present)]
         if self.failure and (present or self.failure.day == day):
-            found.append(Problem(self.failure.kind, "none", self.failure.cause, self.failure.day, self.failure.day))
+            found.append(Concern(self.failure.kind, "none", self.failure.cause, self.failure.day, self.failure.day))
         return sorted(found, key=lambda each: (each.is_in_hand, _gravity(each.kind), -each.day.toordinal()))
 
     @property

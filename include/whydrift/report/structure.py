@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from whydrift.base.findings import Row
 from whydrift.report.history import History, grouped
-from whydrift.report.panels import MOST_ROWS, Flag, Panel, chart, table
+from whydrift.report.panels import SHOWN_ROWS, Flag, Panel, chart, table
 from whydrift.report.wording import NOT_COMPUTED, clipped, figure, percent, rounded
 
 CORRELATION = "correlation"  # the method that every task has; the others are a projection's own
@@ -112,7 +112,7 @@ def clusters(history: History) -> Iterator[Panel]:
     shown = slice(None if any(row[-1] for row in rows) else -1)
     yield table("Each cluster, matched with the reference's", titles[shown], [row[shown] for row in rows], wide=True)
     sizes = [(_cluster_name(row), rounded(row["reference_share"] or 0), rounded(row["share"] or 0)) for row in found]
-    yield chart("overlaid", "Share of rows in each cluster", rows=sizes[:MOST_ROWS])
+    yield chart("overlaid", "Share of rows in each cluster", rows=sizes[:SHOWN_ROWS])
     by_measure = grouped((row for row in history.today("cluster_distributions") if row["scope"] == "all"), "measure")
     for measure, (title, note) in DISTRIBUTIONS.items():
         if bins := [(_between(row["lower"], row["upper"]), rounded(row["share"])) for row in by_measure[measure]]:

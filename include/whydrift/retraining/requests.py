@@ -13,8 +13,8 @@ from whydrift.errors import WhydriftError
 from whydrift.warehouse import Warehouse
 from whydrift.warehouse.tables.operations import now, retrain_requests
 
-State = Literal["requested", "running", "promoted", "rejected", "failed", "superseded"]
-Conditions = list[dict[str, Any]]  # all of which hold in a segment
+RequestState = Literal["requested", "running", "promoted", "rejected", "failed", "superseded"]
+StoredConditions = list[dict[str, Any]]  # all of which hold in a segment
 
 _JSON = ("suspects", "segments", "excluded_days")
 
@@ -28,11 +28,11 @@ class Request:
     cause: Cause
     reason: str
     suspects: list[str]
-    segments: list[Conditions]
+    segments: list[StoredConditions]
     window_start: date
     window_end: date
     excluded_days: list[date]  # those in the window on which the data was broken
-    state: State = "requested"
+    state: RequestState = "requested"
     taken_by: str | None = None
     note: str | None = None
 
@@ -92,9 +92,9 @@ def take(warehouse: Warehouse, model: str, by: str) -> Request | None:
         return read_requests(connection, model, column.day == found[-1].day)[0]
 
 
-def set_state(warehouse: Warehouse, model: str, day: date, state: State, note: str) -> None:
-    if state not in get_args(State):
-        raise WhydriftError(f"{state!r} is not a state of a request. Use one of {', '.join(get_args(State))}.")
+def set_state(warehouse: Warehouse, model: str, day: date, state: RequestState, note: str) -> None:
+    if state not in get_args(RequestState):
+        raise WhydriftError(f"{state!r} is not a state of a request. Use one of {', '.join(get_args(RequestState))}.")
     reopened = {"announced_at": None, "taken_by": None} if state == "requested" else {}
     with warehouse.writing(model) as connection:
         if not _update(connection, model, retrain_requests.c.day == day, state=state, note=note or None, **reopened):

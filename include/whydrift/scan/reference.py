@@ -15,7 +15,7 @@ from whydrift.scan.scanning import Scan
 from whydrift.scan.sketch import EVERYWHERE, NumberSketch, Sketch
 from whydrift.tasks import Task
 
-Scanner = Callable[[Plan, int], Scan | None]  # reads the reference under a plan and a sample size; None for no rows
+ScanUnder = Callable[[Plan, int], Scan | None]  # reads the reference under a plan and a sample size; None for no rows
 
 
 def _rows_within(cells: int, columns: Mapping[str, Column], least: int, most: int) -> int:
@@ -33,7 +33,7 @@ class ReferenceScan:
 
 
 @serial_algebra
-def fit_reference(task: Task, columns: Mapping[str, Column], scan: Scanner) -> ReferenceScan:
+def fit_reference(task: Task, columns: Mapping[str, Column], scan: ScanUnder) -> ReferenceScan:
     """One pass takes a sketch, which places the bins, and the last one counts in them.
 
     Between them, numbers that were too many for an exact sketch are read again, ever closer around the cuts.
@@ -82,7 +82,7 @@ def _focus(monitor: Monitor, sketch: Mapping[str, Sketch]) -> dict[str, np.ndarr
     }
 
 
-def _read(scan: Scanner, plan: Plan, sample_size: int) -> Scan:
+def _read(scan: ScanUnder, plan: Plan, sample_size: int) -> Scan:
     if (found := scan(plan, sample_size)) is None or not found.row_count:
         raise WhydriftError(
             "The reference has no rows. Set `reference` to days that the source holds, or to a source of its own."

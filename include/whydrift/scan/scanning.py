@@ -11,7 +11,7 @@ from whydrift.base.rows import (
     AGE,
     ARRIVAL,
     STAMP,
-    Problem,
+    DataProblem,
     Rows,
     is_categorical,
     label_digest,
@@ -42,7 +42,7 @@ class Scan:
     label_digest: int
     columns: dict[str, ColumnTally]
     segments: tuple[SegmentTally, ...]  # the first is the whole
-    problems: tuple[Problem, ...]
+    problems: tuple[DataProblem, ...]
     sample: Sample
     sketch: dict[str, Annotated[Sketch, Field(discriminator="kind")]] = field(default_factory=dict)
     ids: IdSample = field(default_factory=IdSample)

@@ -10,7 +10,7 @@ from whydrift.base.caching import cached_property
 from whydrift.base.stored import Table
 from whydrift.tasks.histogram import Histogram
 
-MOST_LEVELS = 250_000
+MOST_COUNTED = 250_000
 EVERYWHERE = np.empty(0, np.int64)
 
 
@@ -79,7 +79,7 @@ def count_categories(codes: np.ndarray, names: pa.Array) -> pa.Table:
 
 @dataclass(frozen=True)
 class CategorySketch:
-    counted: Table | None  # `name` and `count`; None when there are more than MOST_LEVELS
+    counted: Table | None  # `name` and `count`; None when there are more than MOST_COUNTED
     kind: Literal["categorical"] = "categorical"
 
     @classmethod
@@ -96,7 +96,7 @@ class CategorySketch:
 
     @classmethod
     def _bounded(cls, counted: pa.Table) -> "CategorySketch":
-        return cls(counted if len(counted) <= MOST_LEVELS else None)
+        return cls(counted if len(counted) <= MOST_COUNTED else None)
 
 
 Sketch = NumberSketch | CategorySketch

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from whydrift.base.days import yesterday
 from whydrift.base.privacy import such_as
-from whydrift.base.rows import Column, Problem, categories, is_categorical, merge_problems, numbers, row_hashes
+from whydrift.base.rows import Column, DataProblem, categories, is_categorical, merge_problems, numbers, row_hashes
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
 from whydrift.monitor.section import suggestion
@@ -48,7 +48,7 @@ class _Survey:
     rows: int = 0
     known: Counter[str] = field(default_factory=Counter)
     distinct: dict[str, set[object]] = field(default_factory=dict)  # enough of them to tell one, few and many
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[DataProblem, ...] = ()
     sample: Sample | None = None
 
     def add(self, table: pa.Table, name: str) -> None:
@@ -147,7 +147,7 @@ def _survey(feed: Feed, task: Task) -> _Survey:
     return survey
 
 
-def _in_words(problem: Problem, out_of: int, columns: Mapping[str, Column]) -> str:
+def _in_words(problem: DataProblem, out_of: int, columns: Mapping[str, Column]) -> str:
     share = f"{problem.count:,} of {out_of:,} rows"
     if problem.kind == "missing":
         return f"`{problem.column}` is absent from {share} of the reference. Add it there."

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 import pyarrow as pa
 
 from whydrift.base.days import ONE_DAY, DayRange
-from whydrift.base.rows import Problem
+from whydrift.base.rows import DataProblem
 from whydrift.errors import WhydriftError
 from whydrift.sources.times import EPOCH_SECONDS, TICKS_A_SECOND, Clock
 
@@ -94,7 +94,7 @@ class Batch:
 
     table: pa.Table
     file_day: date | None = None  # the {day} in the path that they came from
-    problems: tuple[Problem, ...] = ()  # about rows that are not in the table
+    problems: tuple[DataProblem, ...] = ()  # about rows that are not in the table
     origin: str = "The source"  # for messages
 
 

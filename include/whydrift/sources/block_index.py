@@ -19,7 +19,7 @@ _ANY_DAY = DayRange(date.min, date.max)
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
     start: int  # in bytes of the file's text
     end: int
     escape: str | None  # as far as the file had shown it
@@ -29,7 +29,7 @@ class Block:
         return self.days.start <= days.end and days.start <= self.days.end
 
 
-def days_of(times: pa.Array | None, clock: Clock) -> DayRange:
+def day_span(times: pa.Array | None, clock: Clock) -> DayRange:
     """Every read must see a row that has no day."""
     try:
         days = None if times is None else clock.read(times).cast(pa.date32())
@@ -38,14 +38,14 @@ def days_of(times: pa.Array | None, clock: Clock) -> DayRange:
         return _ANY_DAY
 
 
-_known: dict[Hashable, list[Block]] = {}
+_known: dict[Hashable, list[TextBlock]] = {}
 
 
-def recall(key: Hashable) -> list[Block] | None:
+def recall(key: Hashable) -> list[TextBlock] | None:
     return _known.get(key)
 
 
-def remember(key: Hashable, blocks: list[Block]) -> None:
+def remember(key: Hashable, blocks: list[TextBlock]) -> None:
     if len(_known) >= _FILES:
         _known.clear()
     _known[key] = blocks

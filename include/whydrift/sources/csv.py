@@ -15,7 +15,7 @@ from whydrift.base.rows import whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
 from whydrift.sources.batches import LONGEST_ROW, ReadRequest, arrow_input, blank_table
-from whydrift.sources.block_index import Block, days_of, recall, remember
+from whydrift.sources.block_index import TextBlock, day_span, recall, remember
 from whydrift.sources.layout import SEPARATORS, Layout, find_layout, is_filler
 from whydrift.sources.locating import File
 from whydrift.sources.nesting import needed
@@ -53,7 +53,7 @@ def read_csv(file: File, source: Source, request: ReadRequest) -> Iterator[pa.Ta
             for name in columns.keys() - request.verbatim:
                 columns[name] = _tidy(columns[name], layout, name in request.categorical)
             if window and not known and len(start) == _HEAD_BYTES:
-                index.append(replace(block, days=days_of(columns.get(window.clock.column), window.clock)))
+                index.append(replace(block, days=day_span(columns.get(window.clock.column), window.clock)))
             yield pa.table(columns) if columns else blank_table(len(cells))
     if index:
         remember(key, index)
@@ -65,7 +65,9 @@ def _layout(start: bytes, file: File, source: Source, request: ReadRequest) -> L
     return find_layout(codecs.getincrementaldecoder("utf-8")().decode(head), file.name, source, request)
 
 
-def _blocks_again(blocks: list[Block], file: File, source: Source, layout: Layout) -> Iterator[tuple[Block, bytes]]:
+def _blocks_again(
+    blocks: list[TextBlock], file: File, source: Source, layout: Layout
+) -> Iterator[tuple[TextBlock, bytes]]:
     with file.stream(source.encoding) as stream:
         position = 0
         for block in blocks:
@@ -81,14 +83,14 @@ def _blocks_again(blocks: list[Block], file: File, source: Source, layout: Layou
 
 def _blocks(
     rest: bytes, position: int, stream: pa.NativeFile, quoting: Quoting, file: File
-) -> Iterator[tuple[Block, bytes]]:
+) -> Iterator[tuple[TextBlock, bytes]]:
     """Whole rows at a time. Arrow's own stream cannot take a row that is longer than its block."""
     while len(rest) <= LONGEST_ROW:
         start, more = position - len(rest), stream.read(_BLOCK_BYTES)
         text, rest = quoting.whole_rows(rest + more, is_all=not more)
         position += len(more)
         if text and not text.isspace():
-            yield Block(start, position - len(rest), quoting.escape), text
+            yield TextBlock(start, position - len(rest), quoting.escape), text
         if not more:
             break
     if rest:

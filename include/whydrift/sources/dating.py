@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.base.days import ONE_DAY, DayRange
-from whydrift.base.rows import DAY, Problem, whole
+from whydrift.base.rows import DAY, DataProblem, whole
 from whydrift.errors import WhydriftError
 from whydrift.sources.batches import Batch
 from whydrift.sources.examples import example
@@ -40,7 +40,7 @@ class Calendar:
             return Batch(table, batch.file_day, problems)
         if days.null_count:
             undated = whole(table[name]).filter(days.is_null())
-            problems += (Problem(name, "unreadable", len(undated), example(undated), out_of=len(table)),)
+            problems += (DataProblem(name, "unreadable", len(undated), example(undated), out_of=len(table)),)
         wanted = mask(pc.and_(pc.greater_equal(days, self.days.start), pc.less_equal(days, self.days.end)))
         return Batch(table if wanted.all() else table.filter(wanted), batch.file_day, problems)
 

@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from whydrift.base.rows import DAY, ID, NUMERIC, STAMP, Column, Problem, Rows, mix, whole
+from whydrift.base.rows import DAY, ID, NUMERIC, STAMP, Column, DataProblem, Rows, mix, whole
 from whydrift.sources.batches import Batch, ReadRequest, Window, pick
 from whydrift.sources.dating import TIME, Calendar
 from whydrift.sources.encoders import encode
@@ -54,7 +54,7 @@ class Decoder:
         table, faults, missing = self._typed(stored, raw)
         decoded = {}
         for day, span in spans.items():
-            problems = [Problem(name, "missing", span.stop - span.start) for name in missing]
+            problems = [DataProblem(name, "missing", span.stop - span.start) for name in missing]
             problems += self._unreadable(faults, span)
             decoded[day] = Rows(table[span], tuple(problems))
         if raw.problems:
@@ -62,13 +62,13 @@ class Decoder:
             decoded[None] = Rows(rest.table, rest.problems + raw.problems)
         return decoded
 
-    def _unreadable(self, faults: "Faults", span: slice) -> Iterator[Problem]:
+    def _unreadable(self, faults: "Faults", span: slice) -> Iterator[DataProblem]:
         for name, (rows, values) in faults.items():
             if count := int(rows[span].sum()):
                 held = values[span].filter(rows[span])
                 # A joined label that is a number may be in conflict too.
                 is_label = name == self.target and (self.labels or self.columns[name].kind != "numeric")
-                yield unknown_labels(name, held) if is_label else Problem(name, "unreadable", count, example(held))
+                yield unknown_labels(name, held) if is_label else DataProblem(name, "unreadable", count, example(held))
 
     def _by_day(self, table: pa.Table) -> tuple[pa.Table, dict[date | None, slice]]:
         if not len(table):

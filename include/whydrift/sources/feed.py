@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from whydrift.base.days import ONE_DAY, DayRange, yesterday
-from whydrift.base.rows import CATEGORICAL, Column, Problem, label_digest, merge_problems, whole
+from whydrift.base.rows import CATEGORICAL, Column, DataProblem, label_digest, merge_problems, whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
-from whydrift.monitor.schema import Labels
+from whydrift.monitor.schema import LabelSettings
 from whydrift.sources.batches import BATCH_BYTES, Batch, Reader, ReadRequest, batch_rows, first_rows
 from whydrift.sources.dating import Calendar
 from whydrift.sources.decoding import Decoder
@@ -40,7 +40,7 @@ class Feed:
     def pieces(self) -> Iterator[Batch]:
         """The same rows as the reader gives them, so that no piece spans two files."""
         calendar = self.decode.calendar
-        undated: tuple[Problem, ...] = ()
+        undated: tuple[DataProblem, ...] = ()
         dated = None
         for batch in self.reader.read(self.decode.request):
             try:
@@ -54,7 +54,7 @@ class Feed:
         if dated and undated:
             yield Batch(dated.table[:0], problems=self.out_of_all(undated) if self.whole else undated)
 
-    def out_of_all(self, undated: tuple[Problem, ...]) -> tuple[Problem, ...]:
+    def out_of_all(self, undated: tuple[DataProblem, ...]) -> tuple[DataProblem, ...]:
         """Rows with no day, out of the whole source: their share is then the same whichever days are read."""
         total = self.reader.count() if undated else 0
         if undated and undated[0].count == total:
@@ -149,7 +149,7 @@ def _labels_as_of(monitor: Monitor, columns: Mapping[str, Column]) -> date:
     if not (night := monitor.night) or night >= latest:
         return latest
     later = DayRange(night + ONE_DAY, min(night + (2 * labels.wait_days + 1) * ONE_DAY, latest))
-    as_delivered = monitor.model_copy(update={"labels": Labels(source=labels.source)})
+    as_delivered = monitor.model_copy(update={"labels": LabelSettings(source=labels.source)})
     feed = open_log(as_delivered, {target: columns[target]}, later)
     days = (each for batch in feed.batches() for each in feed.decode(batch).items())
     return max((day for day, rows in days if day and label_digest(rows.table, target)), default=night)

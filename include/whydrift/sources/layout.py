@@ -24,7 +24,7 @@ _DECIMAL = {
     for mark, other in (".,", ",.")
 }
 
-Row = tuple[int, list[str]]  # the line on which it ends, and its cells
+CsvRow = tuple[int, list[str]]  # the line on which it ends, and its cells
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def find_layout(head: str, name: str, source: Source, request: ReadRequest) -> L
     return Layout(separator, header, line, decimal, _null_words(columns) if source.nulls is None else source.nulls)
 
 
-def _rows(head: str, separator: str, source: Source) -> Iterator[Row]:
+def _rows(head: str, separator: str, source: Source) -> Iterator[CsvRow]:
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for cells in islice(reader, _ROWS):
@@ -77,7 +77,7 @@ def _fit(head: str, separator: str, source: Source) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _header_position(rows: list[Row], request: ReadRequest) -> int:
+def _header_position(rows: list[CsvRow], request: ReadRequest) -> int:
     """The first row that names a wanted column, or else the first that is mostly filled: a title is neither."""
     top = [cells for _, cells in rows[:50]]
     width = Counter(map(len, top)).most_common(1)[0][0]

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from whydrift.base.rows import AGE, ARRIVAL, DAY, Column, whole
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
-from whydrift.monitor.schema import Labels
+from whydrift.monitor.schema import LabelSettings
 from whydrift.sources.batches import Reader, ReadRequest
 from whydrift.sources.times import Clock
 from whydrift.sources.values import Typed, mask, read_column
@@ -37,7 +37,7 @@ def last_delivery(monitor: Monitor, labels: Reader) -> date:
 
 @dataclass(frozen=True)
 class Maturity:
-    settings: Labels
+    settings: LabelSettings
     target: str
     column: Column
     as_of: date | None = None  # the last day whose labels have been delivered; None where all have

@@ -11,7 +11,7 @@ import pyarrow as pa
 from whydrift.base.days import DayRange
 from whydrift.base.rows import CATEGORICAL, Column, whole
 from whydrift.monitor import Monitor, Source, limits
-from whydrift.monitor.schema import Labels
+from whydrift.monitor.schema import LabelSettings
 from whydrift.sources.feed import open_log, stored_values
 from whydrift.sources.values import category_names, read_column
 
@@ -40,7 +40,7 @@ def reference_labels(monitor: Monitor, target: str, days: DayRange | None, sourc
     elif monitor.engine == "spark":  # the driver cannot join them to the reference's rows
         tables = (batch.table for batch in stored_values(monitor, [target], None, labels.source))
     else:
-        as_delivered = Labels(source=labels.source, timestamp=labels.timestamp)
+        as_delivered = LabelSettings(source=labels.source, timestamp=labels.timestamp)
         feed = open_log(monitor.model_copy(update={"labels": as_delivered}), {target: CATEGORICAL}, days)
         tables = (rows.table for batch in feed.batches() for rows in feed.decode(batch).values())
     yield from (whole(table[target]) for table in tables if target in table.column_names)

@@ -57,7 +57,7 @@ def session() -> SparkSession:
 
 
 @contextmanager
-def explained(source: Source) -> Iterator[None]:
+def plain_errors(source: Source) -> Iterator[None]:
     """Spark wraps an executor's error in the text of its own."""
     from py4j.protocol import Py4JError
 
@@ -94,7 +94,7 @@ class SparkTableReader:
     @unnesting
     def read(self, request: ReadRequest) -> Iterator[Batch]:
         """To the driver, a partition at a time. It is for the few columns that checks read, not for the scan."""
-        with explained(self.source):
+        with plain_errors(self.source):
             rows, names = self.select(request)
             if not names:
                 yield Batch(blank_table(rows.count()))
@@ -103,7 +103,7 @@ class SparkTableReader:
                 yield Batch(pa.ipc.open_stream(row.rows).read_all().rename_columns(names))
 
     def count(self) -> int:
-        with explained(self.source):
+        with plain_errors(self.source):
             return self.select(ReadRequest(()))[0].count()
 
 

@@ -18,7 +18,7 @@ from whydrift.tasks.metric import POSITIVE, SHARE, Metric
 from whydrift.tasks.space import Space, Unsupervised
 
 MOST_CLUSTERS = 2_000
-NOISE, NO_ID = -1, -2  # in place of a cluster's position
+NOISE, NO_CLUSTER = -1, -2  # in place of a cluster's position
 GOLD_METRICS = ("purity", "adjusted_rand")
 _CLUSTER, _GOLD = "cluster:", "gold:"  # keys of an outcome's sums
 _NOISE_IDS = ("-1", "-1.0")
@@ -36,10 +36,10 @@ class Clusters:
 
     @classmethod
     def of_points(cls, names: tuple[str, ...], positions: np.ndarray, points: np.ndarray) -> Self:
-        shifted = positions - NO_ID
+        shifted = positions - NO_CLUSTER
 
         def total(values: np.ndarray | None) -> np.ndarray:
-            return np.bincount(shifted, values, len(names) - NO_ID)[-NO_ID:]
+            return np.bincount(shifted, values, len(names) - NO_CLUSTER)[-NO_CLUSTER:]
 
         sums, squares = (np.column_stack([total(axis**power) for axis in points.T]) for power in (1, 2))
         return cls(names, total(None), sums, squares)
@@ -153,7 +153,7 @@ class Clustering(Unsupervised):
         return ()
 
     def memberships(self, rows: pa.Table) -> tuple[tuple[str, ...], np.ndarray]:
-        """The ids that are present, and each row's position among them, or NOISE, or NO_ID."""
+        """The ids that are present, and each row's position among them, or NOISE, or NO_CLUSTER."""
         (column,) = self.monitor.prediction_columns
         codes, ids = categories(rows, column)
         present = np.flatnonzero(np.bincount(codes, minlength=len(ids) + 1)[:-1])
@@ -165,7 +165,7 @@ class Clustering(Unsupervised):
         found = ids.take(present).to_pylist()
         names = _in_order([name for name in found if name not in _NOISE_IDS])
         place = {name: position for position, name in enumerate(names)}
-        positions = np.full(len(ids) + 1, NO_ID)
+        positions = np.full(len(ids) + 1, NO_CLUSTER)
         positions[present] = [place.get(name, NOISE) for name in found]
         return names, positions[codes]
 
@@ -179,7 +179,7 @@ class Clustering(Unsupervised):
 
     def tally(self, rows: pa.Table, fitted: Fitted, resolution: int) -> Totals:
         names, positions = self.memberships(rows)
-        if not (count := int(np.count_nonzero(positions != NO_ID))):
+        if not (count := int(np.count_nonzero(positions != NO_CLUSTER))):
             return Totals()
         clusters = Clusters.of_points(names, positions, Space.of(fitted).points(self.monitor, rows))
         by_cluster = np.column_stack([clusters.counts, clusters.sums, clusters.squares])

@@ -16,7 +16,7 @@ from whydrift.tasks.base import Supervised
 from whydrift.tasks.means import of_means
 from whydrift.tasks.metric import POSITIVE, Metric, Terms
 
-FEWEST_CASES = 200
+FEWEST_FORECASTS = 200
 CERTAIN = 4.0  # standard errors
 ELASTICITIES = 0.25, 4  # of the errors' size to the level: less does not matter, and more is due to something else
 LEAST_OFFSET = 0.02  # of the mean forecast, so that a forecast of zero has a scale too
@@ -47,7 +47,7 @@ def _fit_growth(forecasts: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarr
     """The mean forecast, and the offset as a share of it where the errors grow."""
     known = np.isfinite(forecasts) & np.isfinite(labels)
     forecasts, sizes = forecasts[known], np.abs(labels - forecasts)[known]
-    if len(sizes) < FEWEST_CASES or np.quantile(forecasts, 0.05) < 0 or not (level := np.abs(forecasts).mean()):
+    if len(sizes) < FEWEST_FORECASTS or np.quantile(forecasts, 0.05) < 0 or not (level := np.abs(forecasts).mean()):
         return {}
     found = {"level": np.array(level)}
     if not sizes.any() or (levels := np.abs(forecasts) / level).std() < 1e-6:

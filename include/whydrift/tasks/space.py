@@ -15,7 +15,7 @@ from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 from whydrift.tasks.base import Fitted, Task
 
-MOST_AXES, MOST_LEVELS, LEAST_LEVEL_SHARE = 2_048, 30, 0.01
+MOST_AXES, MOST_LEVEL_AXES, LEAST_LEVEL_SHARE = 2_048, 30, 0.01
 FITTING_ROWS = 100_000
 FENCE = 10  # times the reference's central 99% range: one wild value must not decide every distance
 ALIKE_SPREADS = 10
@@ -94,7 +94,7 @@ def _axes(monitor: Monitor, rows: pa.Table, name: str) -> Iterator[tuple[str, st
         codes, levels = categories(rows, name)
         shares = np.bincount(codes, minlength=len(levels) + 1)[:-1] / len(rows)
         common = [(-shares[code], levels[code].as_py()) for code in np.flatnonzero(shares >= LEAST_LEVEL_SHARE)]
-        for share, level in sorted(common)[:MOST_LEVELS]:
+        for share, level in sorted(common)[:MOST_LEVEL_AXES]:
             yield name, level, -share, np.sqrt(-share * (1 + share)), 0, 1
         return
     values = _measured(monitor, rows, name)

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 from tests.analyses.structure.logs import backfill, day_text, frame
-from whydrift.analyses.structure.rank_changes import Ranking, rank_changes
+from whydrift.analyses.structure.rank_changes import FeatureRanking, rank_changes
 
 ZIPS = np.array([f"z{code:02}" for code in range(20)])
 CHANGED_ZIPS = ["z03", "z11", "z16"]
@@ -108,7 +108,7 @@ def test_a_thin_week_says_so(tmp_path, rng):
 
 def test_a_newcomer_pushes_out_the_tenth():
     names, before = tuple("abcdefghijk"), np.array([*range(20, 10, -1), 1.0])
-    rankings = (Ranking(names, values, np.full(11, 0.1)) for values in (np.r_[before[:-1], 30], before))
+    rankings = (FeatureRanking(names, values, np.full(11, 0.1)) for values in (np.r_[before[:-1], 30], before))
     rows = rank_changes(*rankings, {}).tables["feature_importance"]
     changes = {row["feature"]: (row["change"], row["counterpart"]) for row in rows if "change" in row}
     assert changes == {"k": ("entered", "j"), "j": ("left", "k")}

@@ -53,7 +53,7 @@ def leading(parts: np.ndarray) -> list[int]:
     return [position for position in order if parts[position] > 0 and parts[position] >= LEAST_PART * parts.max()]
 
 
-def names_of(space: Space, axes: Iterable[int]) -> list[str]:
+def axis_names(space: Space, axes: Iterable[int]) -> list[str]:
     return [space.names[axis] for axis in axes]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whydrift.analyses.structure.common import UNUSUAL_Z, as_json, leading, names_of, usual_figure
+from whydrift.analyses.structure.common import UNUSUAL_Z, as_json, axis_names, leading, usual_figure
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Row
 from whydrift.reference.baseline import Baseline, Periods
@@ -162,8 +162,8 @@ class FactorComparison:
                 "explained_share": self.factors.shares[position],
                 "reference_explained_share": reference.shares[position],
                 "tied_with": ", ".join(tied) or None,
-                "features": as_json(names_of(self.space, leading(reference.vectors[position] ** 2))),
-                "moved_features": as_json(names_of(self.space, leading(self.turn(position)))) if unusual else None,
+                "features": as_json(axis_names(self.space, leading(reference.vectors[position] ** 2))),
+                "moved_features": as_json(axis_names(self.space, leading(self.turn(position)))) if unusual else None,
                 "unusual": unusual,
             })  # fmt: skip
         return rows

@@ -22,7 +22,7 @@ from whydrift.tasks.space import Space
 
 METHOD = "correlation"
 MOST_CORRELATED, LISTED_PAIRS = 512, 10
-LEAST_CHANGE, GRAVE_CHANGE = 0.25, 0.5
+NOTABLE_CHANGE, GRAVE_CHANGE = 0.25, 0.5
 FALSE_PAIR_CHANCE = 1e-3  # on one day, among all the pairs
 ORDINARY_PSI, ORDINARY_P_VALUE = 0.1, 1e-3
 LEAST_RELIANCE = 0.01
@@ -79,15 +79,15 @@ def examine_correlations(reference: Reference, day: Day) -> Results:
     changes[np.tril_indices(len(changes))] = -1
     listed = _largest(changes, 0)
     # Where a feature's own distribution moved, that is the news, and another analysis tells it.
-    involved = np.unique(np.nonzero(changes >= LEAST_CHANGE)).tolist()
+    involved = np.unique(np.nonzero(changes >= NOTABLE_CHANGE)).tolist()
     drifted = [axis for axis in involved if not _is_ordinary(reference, scan, space.names[axis])]
     changes[drifted, :] = changes[:, drifted] = -1
-    candidates = _largest(changes, LEAST_CHANGE)
+    candidates = _largest(changes, NOTABLE_CHANGE)
 
     pairs = {axes: Pair.of(space.only(list(axes)), values[:, axes], known.matrix[axes]) for axes in listed + candidates}
     bar = float(-ndtri(FALSE_PAIR_CHANCE / (len(changes) * (len(changes) - 1))))
     unusual = {
-        axes for axes, pair in pairs.items() if pair.is_unusual(reference, weekday, LEAST_CHANGE, bar, UNUSUAL_Z)
+        axes for axes, pair in pairs.items() if pair.is_unusual(reference, weekday, NOTABLE_CHANGE, bar, UNUSUAL_Z)
     }
     tables["correlation_changes"] = [
         pairs[axes].row | {"rank": rank, "unusual": axes in unusual} for rank, axes in enumerate(listed, 1)

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.structure.common import UNUSUAL_Z
-from whydrift.analyses.structure.rank_changes import Ranking, rank_changes, unranked
+from whydrift.analyses.structure.rank_changes import FeatureRanking, rank_changes, unranked
 from whydrift.base.findings import Results
 from whydrift.reference.baseline import Periods
 from whydrift.reference.design import Cases, categorical_positions, days_of, design
@@ -34,10 +34,10 @@ def days_for_importance(reference: Reference, day: date) -> int:
     return WEEK if ends_week(reference, day) and not reference.monitor.importance else 1
 
 
-def _ranking(names: tuple[str, ...], effects: Iterable[np.ndarray]) -> Ranking | None:
+def _ranking(names: tuple[str, ...], effects: Iterable[np.ndarray]) -> FeatureRanking | None:
     """From each feature's effect on each row. None where no feature has more than chance would give it."""
     means, errors = np.array([(each.mean(), each.std() / np.sqrt(len(each))) for each in effects]).T
-    return Ranking(names, means.clip(0), errors) if (means > UNUSUAL_Z * errors).any() else None
+    return FeatureRanking(names, means.clip(0), errors) if (means > UNUSUAL_Z * errors).any() else None
 
 
 def _held_out(cases: Cases) -> np.ndarray:
@@ -47,7 +47,7 @@ def _held_out(cases: Cases) -> np.ndarray:
     return by_day if len(days) >= 4 and 0.1 < by_day.mean() < 0.5 else cases.folds(4) == 0
 
 
-def _by_labels(reference: Reference, task: Supervised, rows: pa.Table) -> Ranking | None:
+def _by_labels(reference: Reference, task: Supervised, rows: pa.Table) -> FeatureRanking | None:
     """The rise in held-out loss when a feature is dealt to the wrong rows. Split gains would flatter an id."""
     names, plan, cases = reference.monitor.feature_names, reference.plan, Cases.of(task, rows)
     held_out = _held_out(cases)
@@ -68,7 +68,7 @@ def _by_labels(reference: Reference, task: Supervised, rows: pa.Table) -> Rankin
     return _ranking(names, rises)
 
 
-def _by_scores(reference: Reference, task: Supervised, rows: pa.Table) -> Ranking | None:
+def _by_scores(reference: Reference, task: Supervised, rows: pa.Table) -> FeatureRanking | None:
     """The squared move of the score when a feature is dealt to the wrong rows."""
     names, plan = reference.monitor.feature_names, reference.plan
     probe = Probe(Surrogate.fit(task, plan, names, [rows], REFIT_ROUNDS), task, plan, rows[:SHUFFLED_ROWS])
@@ -81,12 +81,12 @@ class _Basis:
 
     name: ClassVar[str]
     label: ClassVar[str]
-    measure: ClassVar[Callable[[Reference, Supervised, pa.Table], Ranking | None]]
+    measure: ClassVar[Callable[[Reference, Supervised, pa.Table], FeatureRanking | None]]
     sample: ClassVar[str]  # the attribute of a `Sample` that holds its rows
-    ranking: Ranking | None
+    ranking: FeatureRanking | None
 
     @classmethod
-    def rank(cls, reference: Reference, rows: pa.Table) -> tuple[Ranking | None, int]:
+    def rank(cls, reference: Reference, rows: pa.Table) -> tuple[FeatureRanking | None, int]:
         """With the number of rows behind it."""
         task = reference.task_as(Supervised)
         most = int(

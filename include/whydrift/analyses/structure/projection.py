@@ -12,7 +12,6 @@ from whydrift.analyses.structure.common import (
     earlier_scans,
     in_words,
     leading,
-    names_of,
     reference_periods,
     suspects_of,
 )
@@ -74,7 +73,7 @@ def _findings(comparison: FactorComparison) -> list[Finding]:
     sentences = [
         f"Component {position + 1} turned by {np.degrees(angles[position]):.0f}° "
         f"(cosine {np.cos(angles[position]):.2f}), "
-        f"mostly in {in_words(names_of(space, leading(comparison.turn(position))))}."
+        f"mostly in {in_words(axis_names(space, leading(comparison.turn(position))))}."
         for position in rotated[:MOST_NAMED]
     ]
     grave = bool((angles[rotated] >= GRAVE_ANGLE).any())

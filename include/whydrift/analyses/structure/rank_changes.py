@@ -19,7 +19,7 @@ _VERBS = {"entered": "entered the top ten", "left": "left the top ten", "rose": 
 
 
 @dataclass(frozen=True)
-class Ranking:
+class FeatureRanking:
     names: tuple[str, ...]
     values: Array  # in any unit, and never negative
     errors: Array  # standard errors in that unit; NaN where unknown
@@ -43,7 +43,7 @@ class Ranking:
         return (self.ranks <= TOP) & (self.shares >= LEAST_TOP_SHARE)
 
 
-def rank_changes(now: Ranking, before: Ranking | None, about: Row) -> Results:
+def rank_changes(now: FeatureRanking, before: FeatureRanking | None, about: Row) -> Results:
     """Both rank the same names. `about` is added to every row."""
     rows = []
     for name, rank, share, variance in zip(now.names, now.ranks.tolist(), now.shares, now.share_variances, strict=True):
@@ -77,7 +77,7 @@ def rank_changes(now: Ranking, before: Ranking | None, about: Row) -> Results:
     return Results({"feature_importance": rows}, [Finding("importance", "none", "never", summary)] if clauses else [])
 
 
-def _movers(now: Ranking, before: Ranking) -> tuple[list[int], list[int]]:
+def _movers(now: FeatureRanking, before: FeatureRanking) -> tuple[list[int], list[int]]:
     """The gainers and the losers, largest first.
 
     One feature's rise lowers every other share, so a feature's own importance must have changed too.

@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from whydrift.analyses.structure.rank_changes import Ranking, rank_changes
+from whydrift.analyses.structure.rank_changes import FeatureRanking, rank_changes
 from whydrift.base.findings import Results
 
 
@@ -20,13 +20,13 @@ class Supplied:
     def has_errors(self) -> bool:
         return len(next(iter(self.figures.values()))) == 2
 
-    def ranking(self, names: tuple[str, ...]) -> Ranking:
+    def ranking(self, names: tuple[str, ...]) -> FeatureRanking:
         """A coefficient counts by its z-score, which has no unit and a standard error of one."""
         if not self.has_errors:
             values = np.array([self.figures.get(name, (0,))[0] for name in names], float)
-            return Ranking(names, values.clip(0), np.full(len(names), np.nan))
+            return FeatureRanking(names, values.clip(0), np.full(len(names), np.nan))
         coefficients, errors = np.array([self.figures.get(name, (0, 1)) for name in names], float).T
-        return Ranking(names, np.abs(coefficients) / errors, np.ones(len(names)))
+        return FeatureRanking(names, np.abs(coefficients) / errors, np.ones(len(names)))
 
 
 def rank_supplied(now: Supplied, before: Supplied | None) -> Results:

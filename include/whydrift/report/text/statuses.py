@@ -6,7 +6,7 @@ from rich.console import Group
 from rich.text import Text
 
 from whydrift.report.events import told
-from whydrift.report.incidents import Problem
+from whydrift.report.incidents import Concern
 from whydrift.report.status import Group as ModelGroup
 from whydrift.report.status import ModelStatus
 from whydrift.report.text.cells import plain, table
@@ -48,7 +48,7 @@ def _state(status: ModelStatus) -> Text | None:
     return action_and_cause(status.kind, status.verdict["cause"]) if status.verdict else None
 
 
-def _named(problem: Problem) -> Text:
+def _named(problem: Concern) -> Text:
     name = Text(problem.label.title.lower())
     if problem.story and not problem.promotion:
         name = action_and_cause(problem.kind, problem.cause)

@@ -11,8 +11,8 @@ import numpy as np
 from whydrift.analyses.structure.clusters.cohesion import partedness
 from whydrift.analyses.structure.clusters.matching import Matching, match, radius
 from whydrift.analyses.structure.clusters.partition import Partition
-from whydrift.analyses.structure.clusters.reference import ReferenceClusters, beyond_chance
-from whydrift.analyses.structure.common import MOST_NAMED, UNUSUAL_Z, in_words, leading, names_of, suspects_of
+from whydrift.analyses.structure.clusters.reference import ReferenceClusters, debiased_distance
+from whydrift.analyses.structure.common import MOST_NAMED, UNUSUAL_Z, axis_names, in_words, leading, suspects_of
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding, Suspect
 from whydrift.base.phrases import percent
@@ -40,7 +40,7 @@ class ClusterChange:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class ClusterChanges:
     space: Space
     reference: ReferenceClusters
     period: Partition
@@ -74,7 +74,7 @@ class Judgement:
         return usual.z_score(share, likelier / self.period.id_count, self.weekday)
 
     def _along(self, parts: np.ndarray) -> str:
-        return f", mostly in {in_words(names)}" if (names := names_of(self.space, leading(parts))) else ""
+        return f", mostly in {in_words(names)}" if (names := axis_names(self.space, leading(parts))) else ""
 
     def _new(self) -> Iterator[ClusterChange]:
         now, before, matching = self._now, self._before, self.matching
@@ -137,7 +137,7 @@ class Judgement:
     def _moved(self, i: int, j: int, shift: np.ndarray, points: np.ndarray) -> bool:
         now, before, usual = self._now, self._before, self.reference.usual[j].distance
         scale = 1 / now.counts[i] + 1 / before.counts[j]
-        distance, sampling = beyond_chance(shift, np.maximum(now.variances[i], before.variances[j]) * scale)
+        distance, sampling = debiased_distance(shift, np.maximum(now.variances[i], before.variances[j]) * scale)
         if not usual or distance < radius(before) * min(LEAST_RADII, LEAST_DEVIATIONS / np.sqrt(len(shift))):
             return False
         along = np.var(points @ shift) / (shift @ shift) * scale  # larger where features move together

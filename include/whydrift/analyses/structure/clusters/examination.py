@@ -9,12 +9,12 @@ from whydrift.analyses.alerts import metric_alerts
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.drift import Drift, as_tables
 from whydrift.analyses.performance import Performance, measure_segments, performance_results
-from whydrift.analyses.structure.clusters.changes import ClusterChange, Judgement
+from whydrift.analyses.structure.clusters.changes import ClusterChange, ClusterChanges
 from whydrift.analyses.structure.clusters.cohesion import Measured, mean_silhouette, silhouettes, stability
 from whydrift.analyses.structure.clusters.matching import match, radius
 from whydrift.analyses.structure.clusters.partition import Partition, pool
 from whydrift.analyses.structure.clusters.reference import ReferenceClusters
-from whydrift.analyses.structure.common import as_json, earlier_scans, leading, names_of
+from whydrift.analyses.structure.common import as_json, axis_names, earlier_scans, leading
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Results, Row
 from whydrift.reference.fitted import FEWEST_ROWS, Reference
@@ -39,7 +39,7 @@ def examine_clusters(reference: Reference, day: Day) -> Results:
 
     today = Partition.of_scan(reference, day.scan)
     period, before = pool([today, *partitions(1, days - 1)])[0], partitions(days, 2 * days - 1)
-    judgement = Judgement(Space.of(reference.plan.fitted), baseline, period, day.date.weekday())
+    judgement = ClusterChanges(Space.of(reference.plan.fitted), baseline, period, day.date.weekday())
     judged = period.id_count >= FEWEST_ROWS
     described = _Description(
         judgement,
@@ -64,7 +64,7 @@ def examine_clusters(reference: Reference, day: Day) -> Results:
 
 @dataclass(frozen=True)
 class _Description:
-    judgement: Judgement  # of the pooled period, whose first clusters are the day's own
+    judgement: ClusterChanges  # of the pooled period, whose first clusters are the day's own
     changes: list[ClusterChange]
     today: Partition
     previous: Clusters | None
@@ -103,7 +103,7 @@ class _Description:
                 related = [name for j in change.before if (name := before.names[j]) != row.get("reference_cluster")]
                 row |= {"change": change.kind, "related_cluster": next(iter(related), None)}
                 if change.parts is not None:
-                    row["moved_features"] = as_json(names_of(self.judgement.space, leading(change.parts)))
+                    row["moved_features"] = as_json(axis_names(self.judgement.space, leading(change.parts)))
         return [row | {"position": position} for position, row in enumerate([*rows, *absent.values()])]
 
     def _own_row(self, position: int) -> Row:

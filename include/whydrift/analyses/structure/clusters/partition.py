@@ -8,7 +8,7 @@ import numpy as np
 from whydrift.analyses.structure.clusters.matching import match
 from whydrift.reference.fitted import Reference
 from whydrift.scan import Scan
-from whydrift.tasks.clustering import NO_ID, NOISE, Clustering, Clusters
+from whydrift.tasks.clustering import NO_CLUSTER, NOISE, Clustering, Clusters
 from whydrift.tasks.space import Space
 
 TIGHTER = 0.9  # ids were renumbered if matching by place cuts some axis's variance within clusters to this
@@ -19,7 +19,7 @@ class Partition:
     clusters: Clusters
     outside: np.ndarray  # the numbers of noise points and of rows with no id
     points: np.ndarray  # a sample
-    positions: np.ndarray  # of each sampled row's cluster, or NOISE, or NO_ID
+    positions: np.ndarray  # of each sampled row's cluster, or NOISE, or NO_CLUSTER
 
     @classmethod
     def of_scan(cls, reference: Reference, scan: Scan) -> "Partition":
@@ -37,7 +37,9 @@ class Partition:
         present = np.unique(positions[positions >= 0])
         positions = np.where(positions < 0, positions, np.searchsorted(present, positions))
         clusters = Clusters.of_points(tuple(self.clusters.names[each] for each in present), positions, points)
-        return Partition(clusters, np.array([np.sum(positions == kind) for kind in (NOISE, NO_ID)]), points, positions)
+        return Partition(
+            clusters, np.array([np.sum(positions == kind) for kind in (NOISE, NO_CLUSTER)]), points, positions
+        )
 
     @property
     def id_count(self) -> int:
@@ -52,7 +54,7 @@ class Partition:
 
 
 def _moved(positions: np.ndarray, places: Sequence[int]) -> np.ndarray:
-    return np.array([*places, NO_ID, NOISE])[positions]
+    return np.array([*places, NO_CLUSTER, NOISE])[positions]
 
 
 def pool(parts: Sequence[Partition]) -> tuple[Partition, bool]:

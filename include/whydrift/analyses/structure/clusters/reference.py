@@ -13,12 +13,12 @@ from whydrift.base.stored import Array
 from whydrift.reference.baseline import FEWEST_PERIODS, Baseline, Periods
 from whydrift.reference.design import days_of
 from whydrift.reference.fitted import Reference
-from whydrift.tasks.clustering import NO_ID, NOISE, Clusters
+from whydrift.tasks.clustering import NO_CLUSTER, NOISE, Clusters
 
 STEADY = 0.8  # the stability below which clusters that are found afresh each day are not expected to recur
 
 
-def beyond_chance(shifts: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def debiased_distance(shifts: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A centroid's distance without what chance adds along each axis, and the sampling variance of that."""
     return np.sqrt((shifts**2 - variances).sum(axis=-1).clip(0)), np.sqrt(2 * (variances**2).sum(axis=-1))
 
@@ -54,7 +54,9 @@ class ReferenceClusters:
         by_period = [Clusters.of_points(clusters.names, positions[rows], whole.points[rows]) for rows in periods]
         counts = np.array([each.counts for each in by_period]).reshape(-1, len(clusters))
         shifts = np.array([each.centroids - clusters.centroids for each in by_period]).reshape(-1, *clusters.sums.shape)
-        distances, sampling = beyond_chance(shifts, clusters.variances / np.where(counts, counts, np.nan)[..., None])
+        distances, sampling = debiased_distance(
+            shifts, clusters.variances / np.where(counts, counts, np.nan)[..., None]
+        )
         remoteness = whole.remoteness(radius(clusters))
         usual = tuple(
             _usual(whole, periods, remoteness, p, distances[:, p], sampling[:, p]) for p in range(len(clusters))
@@ -66,7 +68,7 @@ class ReferenceClusters:
             whole.outside,
             renumbered,
             usual,
-            _usual_share(periods, positions == NOISE, positions != NO_ID),
+            _usual_share(periods, positions == NOISE, positions != NO_CLUSTER),
             _usual_share(periods, np.isin(positions, passing), positions >= 0),
             {name: each.whole.value for name, each in measured.items()},
         )
