@@ -9,6 +9,7 @@ import numpy as np
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.structure.common import (
     MOST_NAMED,
+    axis_names,
     earlier_scans,
     in_words,
     leading,
