@@ -10,7 +10,7 @@ from whydrift.cli.starting import import_lightgbm_alone
 from whydrift.cli.terminal import out, print_json, progress, save
 
 _NOT_ABOUT_ROWS = {"name", "source", "reference", "labels", "engine"}
-_HOW_TO_READ = {"encoding", "separator", "decimal", "skip_rows", "nulls"}
+_HOW_TO_READ = {"encoding", "separator", "escape", "decimal", "skip_rows", "nulls"}
 
 
 def _columns(flag: str, help: str) -> Any:
