@@ -1,4 +1,7 @@
 import json
+import os
+import signal
+import sys
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -53,6 +56,25 @@ def test_one_failing_monitor_does_not_stop_the_others(whydrift, tmp_path, monkey
     assert all(words in error for words, error in zip(expected, errors, strict=True))
     assert "Traceback" not in result.stderr
     assert "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_monitors_side_by_side_are_told_in_order_even_if_a_worker_dies(whydrift, tmp_path, monkeypatch, killed):
+    def night(monitor, *arguments, real=pipeline.night, parent=os.getpid(), **options):  # noqa: B008
+        if killed and os.getpid() != parent:
+            os.kill(os.getpid(), signal.SIGKILL)
+        pipeline.warn([f"{monitor.name} ran in {'the parent' if os.getpid() == parent else 'a worker'}"])
+        return real(monitor, *arguments, **options)
+
+    monkeypatch.setattr(pipeline, "night", night)
+    monkeypatch.setenv("WHYDRIFT_THREADS", "2")
+    files = [write_monitor(tmp_path, name) for name in "ab"]
+    result = whydrift("run", *files, "--day", BROKEN_DAY, "--json")
+    assert [(each["model"], each["action"]) for each in json.loads(result.stdout)] == [(n, "fix_data") for n in "ab"]
+    where = "a worker" if sys.platform == "linux" and not killed else "the parent"
+    assert [line for line in result.stderr.splitlines() if "ran in" in line] == [
+        f"Warning: {name} ran in {where}" for name in "ab"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,15 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ContextDecorator, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from whydrift.errors import WhydriftError
 
@@ -31,6 +31,12 @@ def threads() -> int:
     return int(setting)
 
 
+@lru_cache(1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
+
+
 class _SerialAlgebra(ContextDecorator):
     """Holds BLAS to one thread for as long as any thread is inside, and then gives the caller's setting back.
 
@@ -43,7 +49,7 @@ class _SerialAlgebra(ContextDecorator):
     def __enter__(self) -> None:
         with self._lock:
             if not self._inside:
-                self._limits = threadpool_limits(1, "blas")
+                self._limits = _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
             self._inside += 1
 
     def __exit__(self, *exception: object) -> None:
@@ -79,10 +85,10 @@ def side_by_side(function: Callable[[T], R], items: Sequence[T], fork: bool) -> 
     the items and the imports, and send back only results. That is safe on Linux alone, and only while no other thread
     holds a lock that the function needs.
     """
-    if not fork or sys.platform != "linux" or (count := min(threads(), len(items))) < 2:
+    if not (fork and can_fork(items)):
         yield in_threads(function, items)
         return
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _begin_work, (function, items))
+    pool = _pool(function, items)
     try:
         yield pool.map(_work_on, range(len(items)))
     except BrokenExecutor:
@@ -91,6 +97,27 @@ def side_by_side(function: Callable[[T], R], items: Sequence[T], fork: bool) -> 
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def in_forks(function: Callable[[T], R], items: Sequence[T]) -> Iterator[list[Future[R]]]:
+    """For work that may hang, or be killed: the workers are ended with the block, and each item has its own outcome."""
+    others, pool = set(multiprocessing.active_children()), _pool(function, items)
+    try:
+        yield [pool.submit(_work_on, position) for position in range(len(items))]
+    finally:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        pool.shutdown()
+
+
+def can_fork(items: Sized) -> bool:
+    return sys.platform == "linux" and min(threads(), len(items)) > 1
+
+
+def _pool(function: Callable[[T], R], items: Sequence[T]) -> ProcessPoolExecutor:
+    count = min(threads(), len(items))
+    return ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _begin_work, (function, items))
 
 
 _jobs: list[Callable[[], Any]] = []  # filled in a worker only

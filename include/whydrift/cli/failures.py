@@ -34,7 +34,7 @@ class Failures:
             raise
         except Exception as error:  # noqa: BLE001 - whatever one monitor does, the others must run
             self.count += 1
-            message = _explain(error)
+            message = explain(error)
             complain("Error", f"{file}: {message}" if file and file.name not in message else message)
 
     def load(self, paths: Iterable[Path]) -> tuple[dict[Path, "Monitor"], list["BrokenFile"]]:
@@ -77,7 +77,7 @@ def handled(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _explain(error: Exception) -> str:
+def explain(error: Exception) -> str:
     if os.environ.get("WHYDRIFT_TRACEBACK"):
         return "".join(traceback.format_exception(error))
     if isinstance(error, WhydriftError):

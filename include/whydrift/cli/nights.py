@@ -20,6 +20,7 @@ def run(
     json: Json = False,
 ) -> None:
     """Judge one day. Fits the reference on first use, and may notify and request retraining."""
+    from whydrift.cli.workers import started
     from whydrift.notifications.outbox import Part, deliver
     from whydrift.pipeline.night import broken_night, night, warn
     from whydrift.warehouse import open_warehouse
@@ -30,13 +31,14 @@ def run(
     for each in broken:
         broken_night(each, None, day)
     first: Part = "own" if len(sound) > 1 else "all"
-    for file, monitor in sound.items():
-        with failures.reported(file):
-            with progress(monitor.name):
-                verdicts.append(night(monitor, None, day, limited=True, part=first))
-            recipients[monitor.name] = monitor.notify
-            if not json:
-                out.print(headline(verdicts[-1]), soft_wrap=True)
+    with started(lambda monitor: night(monitor, None, day, limited=True, part=first), list(sound.values())) as judge:
+        for file, monitor in sound.items():
+            with failures.reported(file):
+                with progress(monitor.name):
+                    verdicts.append(judge(monitor))
+                recipients[monitor.name] = monitor.notify
+                if not json:
+                    out.print(headline(verdicts[-1]), soft_wrap=True)
     if first == "own" and recipients:
         with failures.reported():
             warn(deliver(open_warehouse(), recipients, "shared"))
