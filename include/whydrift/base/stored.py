@@ -5,7 +5,7 @@ byte, and the JSON holds their positions. A record that has none is plain JSON t
 """
 
 import io
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ import pyarrow as pa
 from pydantic import ConfigDict, PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationInfo
 
 T = TypeVar("T")
+_BEFORE_HEADER = 10  # bytes, in NumPy's format
 _CONFIG = ConfigDict(ser_json_inf_nan="constants", ser_json_bytes="base64", val_json_bytes="base64")
 
 
@@ -39,9 +40,22 @@ def _attachment(position: int, info: ValidationInfo) -> bytes:
     return attachments[position].as_py()
 
 
+@lru_cache(1024)
+def _layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    np.lib.format.read_magic(stream := io.BytesIO(header))
+    return np.lib.format.read_array_header_1_0(stream)
+
+
+def _array(saved: bytes) -> np.ndarray:
+    """`np.load` spends most of its time on parsing the header, which many small arrays have in common."""
+    start = saved.index(b"\n", _BEFORE_HEADER) + 1
+    shape, by_column, kind = _layout(saved[:start])
+    return np.frombuffer(saved, kind, offset=start).copy().reshape(shape, order="F" if by_column else "C")
+
+
 Array = Annotated[
     np.ndarray,
-    PlainValidator(lambda position, info: np.load(io.BytesIO(_attachment(position, info)), allow_pickle=False)),
+    PlainValidator(lambda position, info: _array(_attachment(position, info))),
     PlainSerializer(_attach),
 ]
 Table = Annotated[

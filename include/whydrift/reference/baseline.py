@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, fdtri, ndtr, ndtri, stdtr
 
+from whydrift.base.caching import cached_property
 from whydrift.base.stored import Array
 
 FEWEST_PERIODS, FEWEST_WEEKS, FEWEST_PERIOD_ROWS = 3, 3, 10
@@ -34,7 +35,11 @@ class Periods:
 
     def __iter__(self) -> Iterator[np.ndarray]:
         """Each period's rows."""
-        return iter(np.split(np.argsort(self.of_row, kind="stable"), self.sizes.cumsum())[:-1])
+        return iter(self._rows)
+
+    @cached_property
+    def _rows(self) -> list[np.ndarray]:
+        return np.split(np.argsort(self.of_row, kind="stable"), self.sizes.cumsum())[:-1]
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.of_row, values, len(self) + 1)[:-1]

@@ -1,11 +1,13 @@
 """What the features say about the outcome beyond the score, kept only where held-out rows confirm it."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from whydrift.base.cores import in_threads
 from whydrift.reference.design import Cases, categorical_positions, days_of, design
 from whydrift.reference.families import Family
 from whydrift.reference.fitted import Reference
@@ -86,7 +88,8 @@ class _Fitting:
         names = self.reference.monitor.feature_names
         matrix, halves = _inputs(self.reference, self.cases.table, names), self.halves()
         least_gain = 1 + np.log(len(names))  # the more features, the more of them gain a little by chance
-        models = [self.grow(matrix, names, held_out=half, min_gain_to_split=least_gain) for half in halves]
+        grow = partial(self.grow, matrix, names, min_gain_to_split=least_gain)
+        models = list(in_threads(lambda half: grow(held_out=half), halves))
         gains = np.sum([trees.gains[: len(names)] for trees in models], axis=0)
         tried = [position for position in np.argsort(-gains, kind="stable")[:MOST_FEATURES] if gains[position]]
         probes = [np.flatnonzero(half)[:PROBE_ROWS] for half in halves]

@@ -75,8 +75,8 @@ class QualityBaseline:
         # What is new to each day, given the other days, is what a future day will find new.
         novel = np.zeros(len(days))
         if len(days) > 1 and isinstance(bins, CategoryBins):
-            pairs = np.unique(np.column_stack([values, days.of_row])[~null], axis=0)[:, 0]
-            levels, spans = np.unique(pairs, return_counts=True)
+            pairs = np.unique((values * (len(days) + 1) + days.of_row)[~null])  # of a level and a day
+            levels, spans = np.unique(pairs // (len(days) + 1), return_counts=True)
             novel = days.sums(np.isin(values, levels[spans == 1])) / days.sizes
         elif len(days):  # no range holds an infinity, even where every day has some
             novel = days.sums(np.isinf(values)) / days.sizes
