@@ -9,8 +9,9 @@ WORKSPACE = Path(__file__).resolve().parents[1] / ".benchmarks"
 REQUIREMENTS = {
     "nannyml": "nannyml==0.13.1 statsmodels pandas<3",
     "deepchecks": "deepchecks==0.19.1 setuptools<81 scikit-learn<1.8 numpy<2 pandas<3 pyarrow<22",
+    "evidently": "evidently==0.7.23 pandas<3.1",
 }
-QUIET = {"NML_DISABLE_USAGE_LOGGING": "1", "DISABLE_LATEST_VERSION_CHECK": "True"}
+QUIET = {"NML_DISABLE_USAGE_LOGGING": "1", "DISABLE_LATEST_VERSION_CHECK": "True", "DO_NOT_TRACK": "1"}
 
 
 def peer_python(name: str) -> Path:

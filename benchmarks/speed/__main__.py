@@ -6,33 +6,40 @@ The first run installs the peers and writes the logs, about 25 GB for all rows, 
 import argparse
 from collections.abc import Callable
 
-from benchmarks.speed import growth, headline, wide
+from benchmarks.speed import growth, headline, limits
 
 Row = Callable[[], headline.Rows]
 TABLES: dict[tuple[str, ...], list[Row]] = {
-    ("Work", "whydrift", "Peers", "Faster by", "Target"): [
+    ("Work", "whydrift", "Beside", "Ratio", "Target"): [
         headline.in_memory,
         headline.night,
-        headline.root_cause,
         headline.backfill,
         headline.small_day,
-    ],
-    ("First night from", "1,000,000 rows", "10,000,000 rows", "Ratio", "Target"): [
-        headline.large_parquet,
-        headline.large_csv,
-        headline.large_postgres,
+        headline.embedding_drift,
+        headline.text_drift,
+        limits.monitors,
+        limits.report,
+        limits.csv_backfill,
+        limits.postgres,
+        limits.classes,
+        limits.many_features,
+        limits.wide_embedding,
+        limits.scheduler,
     ],
     ("Ten times the", "Before", "After", "Ratio", "Target"): [
+        growth.large_day,
         growth.features,
         growth.segments,
         growth.history,
-        growth.monitors,
-        growth.reference,
-        growth.large_backfill,
+        growth.long_wait,
+        growth.weights,
+        growth.ranking,
+        growth.text,
+        growth.embedding,
+        growth.nested_json,
+        growth.delta,
+        growth.rows,
     ],
-    ("Start-up", "Time", "Numeric libraries imported"): [growth.imports],
-    ("Work", "1,000 rows", "200,000 rows"): [wide.sources, wide.tasks, wide.late_labels, wide.commands],
-    ("Spark, local mode", "1,000,000 rows", "10,000,000 rows", "Each further million"): [wide.spark],
 }
 
 
@@ -42,7 +49,7 @@ def name_of(row: Row) -> str:
 
 def main() -> None:
     names = [name_of(row) for rows in TABLES.values() for row in rows]
-    groups = {"headline": [name for name in names[:8] if name != "small-day"], "all": names}
+    groups = {"headline": names[:4], "all": names}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument(
         "rows", nargs="*", default=["headline"], help=f"headline (the default), all, {', '.join(names)}"

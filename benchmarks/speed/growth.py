@@ -1,16 +1,12 @@
-"""Ten times as much of one thing, and what starting up imports."""
-
-import json
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+"""Ten times as much of one thing."""
 
 from benchmarks.speed.data import World
-from benchmarks.speed.headline import MOST_GROWTH, MOST_MEGABYTES, THOUSAND, Rows, judged
-from benchmarks.speed.running import WHYDRIFT, Cost, last_line, ours, process
+from benchmarks.speed.headline import MOST_MEGABYTES, Rows, judged
+from benchmarks.speed.running import Cost
 from benchmarks.speed.scenes import Scene
+from benchmarks.speed.variants import Nested, Ranked, Weighted, WithEmbedding, WithText
 
+MOST_GROWTH = 11
 SAME_TIME = 1.25  # what is left of "no slower" once the noise of timing is allowed for
 
 
@@ -20,15 +16,9 @@ def _tenfold(what: str, once: Cost, tenfold: Cost, most: float = MOST_GROWTH) ->
     return what, once, tenfold, f"{ratio:.1f}×", judged(met, f"1 GB and {most}×")
 
 
-@contextmanager
-def _copies(scene: Scene, count: int) -> Iterator[Path]:
-    """A folder of monitors that differ only in their names."""
-    keys = json.loads(scene.prepare().monitor.read_text())
-    keys["source"]["path"] = f"{scene.folder}/{keys['source']['path']}"
-    with tempfile.TemporaryDirectory() as folder:
-        for number in range(count):
-            Path(folder, f"model{number}.yaml").write_text(json.dumps(keys | {"name": f"model{number}"}))
-        yield Path(folder)
+def large_day() -> Rows:
+    scenes = [Scene(rows).prepare() for rows in (1_000_000, 10_000_000)]
+    yield _tenfold("Rows, from 1,000,000: the first night", *(scene.night() for scene in scenes))
 
 
 def features() -> Rows:
@@ -49,28 +39,51 @@ def history() -> Rows:
     yield _tenfold("Days, from 36: the night after it", *(scene.night(repeats=3) for scene in scenes), SAME_TIME)
 
 
-def monitors() -> Rows:
+def long_wait() -> Rows:
+    scene = Scene(2_000, days=121, world=World(10), reference_rows=2_000, late_labels=True)
+    scene.prepare().backfill()
     costs = []
-    for count in (3, 30):
-        with _copies(THOUSAND, count) as folder:
-            costs.append(THOUSAND.whydrift("run", folder, "--day", THOUSAND.last_day))
-    yield _tenfold("Monitors, from 3: their first night of 1,000 rows", *costs)
+    for days in (12, 120):
+        scene.write_monitor(labels={"source": {"path": "labels"}, "wait_days": days})
+        costs.append(scene.night())
+    yield _tenfold("`wait_days`, from 12: a night of 2,000 rows", *costs)
 
 
-def reference() -> Rows:
-    scenes = [Scene(1_000, reference_rows=rows, reference_days=10).prepare() for rows in (100_000, 1_000_000)]
-    yield _tenfold("Rows in the reference, from 1,000,000: the first night", *(scene.night() for scene in scenes))
+def _two_sizes(world: World, format: str = "parquet") -> list[Scene]:
+    return [Scene(rows, world=world, format=format, reference_rows=2_000).prepare() for rows in (100_000, 1_000_000)]
 
 
-def large_backfill() -> Rows:
-    scenes = [Scene(rows, days=32).prepare() for rows in (31_250, 312_500)]
-    yield _tenfold("Rows in a first backfill of 32 days, from 1,000,000", *(scene.backfill() for scene in scenes))
+def _first_nights(what: str, world: World, format: str = "parquet") -> Rows:
+    yield _tenfold(f"Rows, from 100,000: {what}", *(scene.night() for scene in _two_sizes(world, format)))
 
 
-def imports() -> Rows:
-    found = last_line(*ours("imports_of_help"))
-    yield "`whydrift --help`", process(WHYDRIFT, "--help", repeats=3), judged(found == "none", found)
-    with _copies(THOUSAND, 100) as folder, tempfile.TemporaryDirectory() as home:
-        found = last_line(*ours("imports_of_dags", folder), AIRFLOW_HOME=home)
-        cost = process(*ours("imports_of_dags", folder), AIRFLOW_HOME=home)
-    yield "Parsing 100 monitors into DAGs, Airflow's import included", cost, judged(found == "none", found)
+def weights() -> Rows:
+    return _first_nights("with weights", Weighted())
+
+
+def ranking() -> Rows:
+    return _first_nights("a ranker's, in lists of 20", Ranked())
+
+
+def text() -> Rows:
+    return _first_nights("with a text of 30 words", WithText())
+
+
+def embedding() -> Rows:
+    return _first_nights("with a 384-wide embedding", WithEmbedding())
+
+
+def nested_json() -> Rows:
+    return _first_nights("features in nested JSON", Nested())
+
+
+def delta() -> Rows:
+    return _first_nights("from a Delta table", World(10), "delta")
+
+
+def rows() -> Rows:
+    costs = []
+    for scene in _two_sizes(World(10)):
+        scene.night()
+        costs.append(scene.whydrift("rows", scene.monitor, "--day", scene.last_day, "--out", scene.folder / "rows.csv"))
+    yield _tenfold("Rows, from 100,000: `whydrift rows`", *costs)

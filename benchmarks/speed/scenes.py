@@ -4,7 +4,7 @@ import json
 import sqlite3
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
@@ -15,6 +15,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+from deltalake import write_deltalake
 
 from benchmarks.peers import WORKSPACE
 from benchmarks.speed import data
@@ -33,7 +34,7 @@ class Scene:
     rows: int
     days: int = 1
     world: World = World()
-    format: str = "parquet"
+    format: str = "parquet"  # or "delta", "postgres", or the name of one file for all days, such as "log.csv"
     reference_rows: int = 20_000
     reference_days: int = 14
     late_labels: bool = False
@@ -72,9 +73,10 @@ class Scene:
             written.touch()
         for path in self.folder.glob("warehouse.db*"):
             path.unlink()
-        source = {"path": f"[rd]*/{{day}}.{self.format}"}
-        if self.format == "sqlite":
-            source = {"url": "sqlite:///log.db", "table": "log"}
+        return self.write_monitor(**keys)
+
+    def write_monitor(self, **keys: Any) -> "Scene":
+        source = {"path": "[rd]*/{day}.parquet" if self.format == "parquet" else self.format}
         reference = {"start": str(day_number(0)), "end": str(day_number(self.reference_days - 1))}
         labels = {"labels": {"source": {"path": "labels"}}} if self.late_labels else {}
         settings = {"name": "model", "source": source, "reference": reference} | self.world.keys | labels | keys
@@ -84,16 +86,20 @@ class Scene:
     def _write_log(self) -> None:
         for name in ("reference", "days", "labels"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
-        (self.folder / "log.db").unlink(missing_ok=True)
-        for number in range(self.reference_days + self.days if self.format != "postgres" else 0):
-            name, tables = f"{day_number(number)}.{self.format}", self._tables(number)
+        numbers = range(self.reference_days + self.days)
+        every_day = chain.from_iterable(map(self._tables, numbers))
+        if self.format == "delta":
+            write_deltalake(self.folder / "delta", next(every_day), mode="overwrite")
+            for table in every_day:
+                write_deltalake(self.folder / "delta", table, mode="append")
+        elif "." in self.format:
+            _write(self.folder / self.format, every_day)
+        for number in numbers if self.format == "parquet" else ():
+            name, tables = f"{day_number(number)}.parquet", self._tables(number)
             if self.late_labels:
                 _write(self.folder / "labels" / name, (table.select(["id", "label"]) for table in self._tables(number)))
                 tables = (table.drop_columns("label") for table in tables)
-            if self.format == "sqlite":
-                _append_to_sqlite(self.folder / "log.db", tables)
-            else:
-                _write(self.folder / ("reference" if number < self.reference_days else "days") / name, tables)
+            _write(self.folder / ("reference" if number < self.reference_days else "days") / name, tables)
 
     def whydrift(self, *arguments: object, repeats: int = 1) -> Cost:
         return process(WHYDRIFT, *arguments, repeats=repeats, **self.environment)
@@ -130,21 +136,10 @@ class Scene:
 
 def _write(path: Path, tables: Iterator[pa.Table]) -> None:
     first = next(tables)
-    if path.suffix == ".jsonl":
-        frame = pa.concat_tables([first, *tables]).to_pandas()
-        frame.to_json(path, orient="records", lines=True, date_format="iso", double_precision=15)
-        return
     kind = pq.ParquetWriter if path.suffix == ".parquet" else pyarrow.csv.CSVWriter
     with pa.output_stream(str(path)) as stream, kind(stream, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
-
-
-def _append_to_sqlite(path: Path, tables: Iterable[pa.Table]) -> None:
-    with closing(sqlite3.connect(path)) as connection:
-        for table in tables:
-            table.to_pandas().to_sql("log", connection, if_exists="append", index=False)
-        connection.execute("create index if not exists by_time on log (scored_at)")
 
 
 def _copy_to_postgres(url: str, tables: Iterator[pa.Table], copies: int, first_day: date) -> None:

@@ -1,17 +1,17 @@
 """The peers' side, run in each peer's own environment: `python -m benchmarks.speed.their_work PEER WORK FOLDER`.
 
-Each peer computes drift for every feature and the score, summary statistics and performance, on all rows.
+NannyML and deepchecks compute drift for every feature and the score, summary statistics and performance, on all rows.
 Categories are given in the type that the peer is fastest with, and converting them is not timed.
 """
 
 import pickle
 import re
 import sys
-from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.speed.clock import report_best
@@ -79,15 +79,25 @@ class Deepchecks:
         performance = checks.SingleDatasetPerformance(["roc_auc", "accuracy", "precision", "recall", "f1"], 10**9)
         performance.run(both[1], with_display=False, **self.outputs(day, "train"))
 
-    def explain(self, day: pd.DataFrame) -> None:
-        from deepchecks.core.errors import DeepchecksProcessError
-        from deepchecks.tabular.checks import WeakSegmentsPerformance
 
-        with suppress(DeepchecksProcessError):  # raised after the whole search, when it has found no segment
-            WeakSegmentsPerformance().run(self.dataset(day), with_display=False, **self.outputs(day, "train"))
+def evidently(kind: str, folder: Path) -> None:
+    """The drift of one embedding or text, by the default method, which trains a classifier to tell the two apart."""
+    from evidently import DataDefinition, Dataset, Report, metrics
+
+    frames = [pd.read_parquet(folder / name, columns=[kind]) for name in ("days", "reference")]
+    if kind == "text":
+        definition, metric = DataDefinition(text_columns=[kind]), metrics.ValueDrift(column=kind)
+    else:
+        frames = [pd.DataFrame(np.stack(frame[kind])).add_prefix("e") for frame in frames]
+        definition = DataDefinition(embeddings={kind: list(frames[0])})
+        metric = metrics.EmbeddingsDrift(embeddings_name=kind)
+    report_best(lambda: Report([metric]).run(*(Dataset.from_pandas(frame, definition) for frame in frames)), 2)
 
 
 def main(peer: str, work: str, folder: Path) -> None:
+    if peer == "evidently":
+        evidently(work, folder)
+        return
     paths, stored = sorted((folder / "days").iterdir()), folder / f"{peer}.pickle"
     if work == "night":  # timed from outside, as a whole process
         pickle.loads(stored.read_bytes()).measure(load(*paths))
