@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, mean_absolute_error, mean_absolute_percentage_error, mean_pinball_loss, ndcg_score
 
 from tests.operations.support import NORTH, scored_log
@@ -118,3 +119,26 @@ def test_rankers_are_compared_query_by_query():
     before, after = ([ndcg_score(gains[[at]], scores[[at]], k=10) for at in judged] for scores in (old, new))
     whole, interval = found.table.iloc[0], stats.ttest_rel(before, after).confidence_interval()
     assert found.promote and (whole.row_count, whole.lower, whole.upper) == pytest.approx((len(judged), *interval))
+
+
+def test_scorecards_are_compared_whatever_their_points(rows):
+    points = rows.assign(score=600 - 40 * special.logit(rows["score"]))
+    found = compare(points, 30 - 5 * special.logit(rows["truth"]), segments=[])
+    best = LogisticRegression(C=1e9).fit(points[["score"]] - 600, rows["label"]).predict_proba(points[["score"]] - 600)
+    assert found.promote and list(found.table.iloc[0][["serving", "candidate"]]) == pytest.approx(
+        [log_loss(rows["label"], best), log_loss(rows["label"], rows["truth"])], rel=0.005
+    )
+    with pytest.raises(WhydriftError, match="less likely.*more likely"):
+        compare(points, special.logit(rows["truth"]))
+    assert compare(rows.assign(score=1 - rows["score"]), 1 - rows["truth"]).promote  # higher is safer in both
+
+
+def test_a_team_that_gives_its_costs_compares_by_them(rows):
+    rows = rows.assign(amount=100 * rows["z"].abs())
+    found = compare(rows, rows["truth"], cost={"false_negative": "amount", "false_positive": 5}, threshold=0.2)
+    flagged, is_positive = rows["truth"] >= 0.2, rows["label"] == 1
+    costs = rows["amount"] * (is_positive & ~flagged) + 5 * (flagged & ~is_positive)
+    assert found.promote and found.table["candidate"][0] == pytest.approx(costs.mean())
+    for keys, error in [({"cost": "amuont"}, "no column 'amuont'"), ({"cost": {}}, "give false_negative")]:
+        with pytest.raises(WhydriftError, match=error):
+            compare(rows, rows["truth"], **keys)

@@ -1,16 +1,18 @@
 """Whether a candidate should replace the serving model, judged on rows that neither was trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 from scipy import stats
 
 from whydrift.base.findings import Row
 from whydrift.errors import WhydriftError
-from whydrift.retraining.losses import Scored, Scores, loss_for
+from whydrift.monitor.judging import Cost
+from whydrift.retraining.losses import Scored, Scores, loss_for, on_their_scales
 from whydrift.retraining.weights import Segments, in_segments
 
 TaskName = Literal["binary", "multiclass", "regression", "ranking"]
@@ -40,28 +42,39 @@ def compare_models(
     metric: str | None = None,
     query: str | None = None,
     weight: str | None = None,
+    cost: str | Mapping[str, Any] | None = None,
+    threshold: float = 0.5,
 ) -> ModelComparison:
     """Compare a loss row by row, or for a ranker `query` by query. Rows with no label are left out.
 
     The segments gain if the whole interval of their change is below zero; with no segments, all rows must. The whole
     does not lose if its change is at most zero, and its interval ends below `tolerance` times the serving loss.
     `by` names columns whose groups are shown too. `weight` names a column of weights; a query has its first row's.
+    `cost` and `threshold` are as in a monitor file.
     """
+    try:
+        prices = None if cost is None else Cost.model_validate(cost)
+    except ValidationError as error:
+        raise WhydriftError(f"`cost`: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+    if not 0 < threshold < 1:
+        raise WhydriftError(f"`threshold` is {threshold}. Give it as a chance, between 0 and 1, for points too.")
     scores = [name for each in (serving, candidate) for name in ([each] if isinstance(each, str) else each.values())]
-    if missing := [name for name in (target, *scores, *by, query, weight) if name and name not in rows]:
+    needed = target, *scores, *by, query, weight, *(prices.columns if prices else ())
+    if missing := [name for name in needed if name and name not in rows]:
         raise WhydriftError(f"The rows have no column {missing[0]!r}. Add it, or correct its name.")
     if (task == "ranking") != bool(query):
         raise WhydriftError(
             "Give `query`, the column that the items of one list share, for a ranker and no other task."
         )
-    loss, unit = loss_for(task, metric, serving, candidate), "queries" if query else "rows"
+    loss, unit = loss_for(task, metric, prices, threshold, serving, candidate), "queries" if query else "rows"
     queries = pd.factorize(rows[query])[0] if query else np.arange(len(rows))
     weights = pd.to_numeric(rows[weight], errors="coerce").to_numpy(float) if weight else np.ones(len(rows))
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise WhydriftError(f"{weight} must hold a weight for every row: a number, 0 or more.")
     labelled = ~np.isin(queries, [-1, *queries[rows[target].isna()]])
     rows, queries, weights = rows[labelled], queries[labelled], weights[labelled]
-    old, new = (loss.of(Scored(rows, target, each, queries)) for each in (serving, candidate))
+    models = Scored(rows, target, serving, queries), Scored(rows, target, candidate, queries)
+    old, new = map(loss.of, on_their_scales(*models, weights) if task == "binary" else models)
 
     def counted(inside: np.ndarray) -> np.ndarray:
         """One row of each query that has a loss and a row inside."""
@@ -83,7 +96,7 @@ def compare_models(
         return ModelComparison(promote, summary, table)
     if not aimed.upper < 0:
         decision = "Keep the serving model: the target does not clearly gain."
-    elif not (whole.change <= 0 and whole.upper <= tolerance * whole.serving):
+    elif not (whole.change <= 0 and whole.upper <= tolerance * abs(whole.serving)):
         decision = "Keep the serving model: the target gains, but the whole may lose."
     else:
         promote, decision = True, "Promote the candidate."
