@@ -61,9 +61,14 @@ def test_lists_served_backwards_page_and_scores_that_gain_a_constant_do_not(tmp_
 
 
 def test_a_ring_is_named_before_its_labels_mature(tmp_path):
-    _, verdicts = follow("fraud", tmp_path, "2024-02-25", "2024-02-26")
+    log, verdicts = follow("fraud", tmp_path, "2024-02-25", "2024-02-26")
     assert verdicts.action.tolist() == ["ok", "investigate"]
     assert "country is BR and channel is app" in verdicts.summary[1]
+    whydrift("rows", tmp_path / "fraud/payments.yaml", "--day", "2024-02-26", "--out", file := tmp_path / "ring.csv")
+    ring = log[log["paid_at"] == "2024-02-26"].query("country == 'BR' and channel == 'app'")
+    assert pd.read_csv(file)["payment_id"].tolist() == ring["payment_id"].tolist()
+    whydrift("report", "payments", "--out", tmp_path / "report.html")
+    assert f"{len(ring)} rows" in (tmp_path / "report.html").read_text()
 
 
 def test_a_season_pages_nobody_and_promotions_that_stop_working_do(tmp_path):

@@ -5,18 +5,20 @@ a handful of events and allows for the reference's own noise. Where delivery tim
 events all count as having come at once: only an excess can then be told from a young day.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pyarrow as pa
 from scipy.special import betainc
 
 from whydrift.analyses.analysis import Day
+from whydrift.analyses.errors.conditions import Condition, matching
 from whydrift.base.caching import cached_property
-from whydrift.base.findings import Finding, Results, Suspect
+from whydrift.base.findings import Finding, Results, Row, Suspect
 from whydrift.base.phrases import figure, percent
 from whydrift.base.rows import AGE, ARRIVAL, numbers
 from whydrift.reference.baseline import Periods
@@ -25,6 +27,7 @@ from whydrift.reference.expectation import Expectation
 from whydrift.reference.fitted import Component, Reference
 from whydrift.reference.surrogate import scored
 from whydrift.scan import Scan
+from whydrift.scan.bins import Bins, NumericBins
 from whydrift.tasks.classification import Classifier
 
 WINDOWS = (1, 3, 7)  # days: a ring shows in one, and a general rise needs more
@@ -209,7 +212,9 @@ def examine_events(reference: Reference, day: Day) -> Results:
             found = [count for count in (whole, *search.places()) if count.p_above < ERROR_RATE]
             rises += [count for count in found if count.seen - count.expected > LEAST_RISE * whole.expected]
     if rises:
-        results.findings.append(_rise(history, min(rises, key=lambda count: count.p_above)))
+        surest = min(rises, key=lambda count: count.p_above)
+        results.findings.append(_rise(history, surest))
+        results.tables["suspect_segments"] = list(_as_segment(reference, day.scan, surest))
     elif falls:
         text = f"{_counted(history, falls[0])}. Check that the labels still arrive, and that their ids match the log's."
         results.findings.append(Finding("labels_stopped", "data", "now", text))
@@ -217,13 +222,49 @@ def examine_events(reference: Reference, day: Day) -> Results:
 
 
 def _rise(history: _History, count: EventCount) -> Finding:
-    bins, text = history.reference.plan.bins, _counted(history, count)
-    parts = [(name, bins[name].labels[position].removeprefix("= ")) for name, position in count.conditions]
-    if rule := " and ".join(f"{name} is {'in ' * (label[0] == '(' and ', ' in label)}{label}" for name, label in parts):
-        text += f" where {rule} ({percent(count.row_share)} of rows)"
-    suspects = tuple(Suspect(name, text) for name, _ in parts)
+    text = _counted(history, count)
+    if count.conditions:
+        text += f" where {_place(history.reference, count)} ({percent(count.row_share)} of rows)"
+    suspects = tuple(Suspect(name, text) for name, _ in count.conditions)
     summary = f"Early labels show that the same inputs now lead to other outcomes. {text}."
     return Finding("early_labels", "concept", "now", summary, suspects, from_labels=True)
+
+
+def _place(reference: Reference, count: EventCount) -> str:
+    parts = [(name, reference.plan.bins[name].labels[at].removeprefix("= ")) for name, at in count.conditions]
+    return " and ".join(f"{name} is {'in ' * (label[0] == '(' and ', ' in label)}{label}" for name, label in parts)
+
+
+def _as_segment(reference: Reference, scan: Scan, count: EventCount) -> Iterator[Row]:
+    """So that `whydrift rows` and the report's SQL lead to the rows. No loss is known yet."""
+    by_bin = [_in_bin(name, reference.plan.bins[name], position) for name, position in count.conditions]
+    if by_bin and all(by_bin):
+        conditions = [condition for each in by_bin for condition in each]
+        share = float(matching(conditions, scan.sample.rows).mean())
+        yield {
+            "rank": 1,
+            "conditions": json.dumps([condition.as_json() for condition in conditions], ensure_ascii=False),
+            "description": _place(reference, count),
+            "row_count": round(share * scan.row_count),
+            "row_share": share,
+        }
+
+
+def _in_bin(name: str, bins: Bins, position: int) -> list[Condition]:
+    """No condition describes the rare or the unseen categories."""
+    if position == bins.size - 1:
+        return [Condition(name, "is null")]
+    if not isinstance(bins, NumericBins):
+        return [Condition(name, "in", (bins.labels[position],))] if position < bins.named else []
+
+    def just_below(value: float) -> float:
+        """By a step of a float32, since a condition takes nearer numbers for the value itself."""
+        return float(np.nextafter(np.float32(value), np.float32(-np.inf)))
+
+    cuts = [just_below(cut) if np.nextafter(cut, np.inf) in bins.cuts else cut for cut in bins.cuts.tolist()]
+    bounds = [*pairwise([-np.inf, *cuts, np.inf]), *((just_below(code), code) for code in bins.special)]
+    lower, upper = bounds[position]
+    return [Condition(name, ">", lower)] * (lower > -np.inf) + [Condition(name, "<=", upper)] * (upper < np.inf)
 
 
 def _counted(history: _History, count: EventCount) -> str:
