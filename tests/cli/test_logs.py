@@ -89,3 +89,11 @@ def test_a_part_with_no_bytes_publishes_nothing(whydrift, tmp_path):
     (folder / "part-1.csv.gz").touch()
     error = whydrift("run", write_monitor(tmp_path, source="log"), "--day", DAY, status=1).stderr
     assert "part-1.csv.gz has no bytes" in error and rows_of("days").empty
+
+
+def test_a_part_with_no_extension_is_read(whydrift, tmp_path):
+    (folder := tmp_path / "log").mkdir()
+    LOG[:-40].to_parquet(folder / "part-0.parquet")
+    LOG[-40:].to_parquet(folder / "20240115_000000_00001_abcde_0a1b")
+    whydrift("run", write_monitor(tmp_path, source="log", target=None), "--day", DAY)
+    assert rows_of("days")["row_count"].item() == len(TODAY)

@@ -32,3 +32,10 @@ def test_a_failed_delivery_loses_no_result(tmp_path, receiver, caplog):
     receiver.status = 503
     assert whydrift.run(write_monitor(tmp_path, log, notify="${HOOK}"), day(14)).action == "fix_data"
     assert "will be tried again" in caplog.text
+
+
+def test_an_incident_that_is_too_long_for_the_pager_is_cut_to_fit(tmp_path, pager, receiver):
+    name, log = "x of a very long name " * 20 + "x", scored_log(15, rows=100)
+    log = log.assign(**{name: log["x"].mask(log["at"].dt.date == day(14))})
+    whydrift.run(write_monitor(tmp_path, log, features=[name, "z"], notify=[pager.url, "${HOOK}"]), day(14))
+    assert len(receiver.messages[0]["message"]) > 1024 and len(pager.alarms) == 1

@@ -63,6 +63,16 @@ def test_a_replaced_holdout_counts_and_a_remnant_of_one_does_not(tmp_path):
     assert one == four != two == three
 
 
+def test_an_edit_of_a_path_that_looks_like_a_secret_counts(tmp_path):
+    life, holdouts = Life(tmp_path, LOG), [REFERENCE[:1000], REFERENCE[1000:2000]]
+    for key, rows in enumerate(holdouts):
+        (tmp_path / f"model_key={key}").mkdir()
+        rows.to_parquet(tmp_path / f"model_key={key}/holdout.parquet")
+        life.edit(reference=f"model_key={key}/holdout.parquet")
+        life.night(14 + key)
+    assert reference_precision() == list(map(precision, holdouts))
+
+
 def test_an_edit_after_a_purge_says_why_it_cannot_go_on(tmp_path):
     life = Life(tmp_path, LOG)
     life.night(14)

@@ -63,6 +63,17 @@ def test_another_source_rewrites_no_earlier_day(tmp_path, edit):
     assert column("resolved_day", "incidents")[0] is None
 
 
+def test_a_variable_that_leads_to_another_log_rewrites_no_earlier_day(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOG", "churn.parquet")
+    life = Life(tmp_path, without(LOG, 15), source="${LOG}")
+    life.backfill(14, 15)
+    before = results(15)
+    pd.concat([LOG[LOG.day < 14], numbered_log(20, rows=500)[14 * 500 :]]).to_parquet(tmp_path / "other.parquet")
+    monkeypatch.setenv("LOG", "other.parquet")
+    life.night(16)
+    assert results(15) == before and "now reads other rows or labels" in life.said
+
+
 def test_a_log_that_has_moved_still_gets_its_labels_though_a_row_was_erased(tmp_path):
     life = Life(tmp_path, without(LOG, [14, 15], "label"))
     life.backfill(14, 15)

@@ -10,14 +10,14 @@ from whydrift.analyses.analysis import Day
 from whydrift.base.rows import fingerprint
 from whydrift.base.stored import from_bytes
 from whydrift.pipeline.inventory import Inventory
-from whydrift.pipeline.versions import origin_of, shaping_settings
+from whydrift.pipeline.versions import origin_of, shaping_settings, variables_of
 from whydrift.reference.fitted import Reference
 from whydrift.warehouse.tables.state import days, reference_versions
 
 
 @dataclass(frozen=True)
 class Provenance:
-    origin: str
+    origin: str  # the digest of the settings, then after a slash that of their variables, where it is known
     version: str
     fit: str | None  # tells apart the fits of one version; None for a day stored in format 0001
     own: Inventory
@@ -33,11 +33,13 @@ class Provenance:
     def is_foreign(self, origin: str, now: Inventory) -> bool:
         """Whether these rows are another source's. The same predictions with more labels are not, wherever they are."""
         gained_labels = now.score_digest == self.own.score_digest and now.labelled > self.own.labelled
-        return self.own.rows > 0 and origin != self.origin and not gained_labels
+        moved = any(new != old for new, old in zip(origin.split("/"), self.origin.split("/"), strict=False))
+        return self.own.rows > 0 and moved and not gained_labels
 
 
 def origin_now(reference: Reference) -> str:
-    return origin_of(shaping_settings(reference.monitor, reference.monitor.reference))
+    monitor = reference.monitor
+    return "/".join(filter(None, [origin_of(shaping_settings(monitor, monitor.reference)), variables_of(monitor)]))
 
 
 def fit_of(reference: Reference) -> str:

@@ -8,6 +8,7 @@ from whydrift.errors import redact
 from whydrift.monitor import Monitor
 from whydrift.monitor.operations import OperationSettings
 from whydrift.monitor.schema import ReferenceSettings
+from whydrift.monitor.source import expand
 from whydrift.tasks import task_of
 
 Settings = dict[str, Any]
@@ -58,3 +59,9 @@ def digest(settings: Any) -> str:
 def origin_of(settings: Settings) -> str:
     """Two days have the same origin if their rows, scores and labels were read from the same places."""
     return digest([settings.get(key) for key in (*OF_ROWS, *OF_LABELS, "prediction")])
+
+
+def variables_of(monitor: Monitor) -> str | None:
+    """A digest of where the variables in its sources lead, if they have any."""
+    written = [source.path or source.url or "" for source in (monitor.source, monitor.labels.source) if source]
+    return digest([_without_credentials(expand(each)) for each in written]) if "${" in "".join(written) else None
