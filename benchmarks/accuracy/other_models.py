@@ -1,4 +1,4 @@
-"""Planted faults and harmless changes for a ranker, a forecast, its quantiles, and a classifier that logs its class.
+"""Planted faults and harmless changes for rankers, forecasts, class-only classifiers, fraud models and scorecards.
 
 Each kind of model has the inputs `first`, `second` and `group`. A change begins on the day after the reference.
 """
@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from scipy.stats import norm
 
 from benchmarks.accuracy.monitoring import backfill, table
 from whydrift.base.findings import PAGES
 
 CLASSES = np.array(["billing", "delivery", "returns"])
+FRAUD_ODDS, DEFAULT_ODDS, CUTOFF = -6.8, -2.5, 540  # 0.5% of payments are frauds, and 80% of applicants are approved
 
 
 def inputs(random, days, a_day, rows_each=1):
@@ -42,6 +43,7 @@ class Kind:
     outcomes: Callable
     serve: Callable
     own_changes: dict = field(default_factory=dict)
+    record: Callable = lambda log: log  # what is logged, once the outcomes are known
 
     @property
     def changes(self):
@@ -69,7 +71,8 @@ class Kind:
         before, after = log[log["day"] < since], change.world(log[log["day"] >= since].assign(since=since))
         labels = self.outcomes(change.outcomes(after))
         after = change.served(self.serve(change.logged(after))).assign(label=labels).drop(columns="since")
-        return pd.concat([self.serve(before).assign(label=self.outcomes(before)), after] if since else [after])
+        parts = [self.serve(before).assign(label=self.outcomes(before)), after] if since else [after]
+        return self.record(pd.concat(parts))
 
 
 def _in_one_group(change):
@@ -114,6 +117,30 @@ def _classes(log):
     return CLASSES[(softmax(_margins(log), axis=1).cumsum(axis=1) < norm.cdf(log[["noise"]])).sum(axis=1)]
 
 
+def _payments(random, days):
+    log = inputs(random, days, 10_000)
+    return log.assign(amount=random.lognormal(4, 0.8, len(log)), greed=1, one_in=5, lot=random.random(len(log)))
+
+
+def _log_odds(log, base):
+    return base + 1.5 * log["first"] + log["second"].fillna(0)
+
+
+def _happens(log, base):
+    return 1 * (norm.cdf(log["noise"]) < expit(_log_odds(log, base)))
+
+
+def _sampled(log):
+    """Every fraud, and some of the good payments."""
+    is_fraud = log["label"] == 1
+    log = log.assign(weight=log["one_in"].mask(is_fraud, 1), amount=log["amount"] * log["greed"].where(is_fraud, 1))
+    return log[log["lot"] < 1 / log["weight"]]
+
+
+def _points(log):
+    return log.assign(score=(600 - 40 / np.log(2) * (_log_odds(log, DEFAULT_ODDS) + 2)).round().clip(300, 850))
+
+
 COMMON = {"target": "label", "features": ["first", "second", "group"]}
 SEASONS = {"busy season": _season(1.1), "quiet season": _season(0.93)}
 RANKER = Kind(
@@ -152,7 +179,39 @@ CLASSIFIER = Kind(
         )
     },
 )
-KINDS = {"ranker": RANKER, "forecast": FORECAST, "quantiles": QUANTILES, "classifier": CLASSIFIER}
+FRAUD = Kind(
+    COMMON | {"prediction": "score", "weight": "weight", "threshold": 0.1, "cost": "amount"},
+    _payments,
+    lambda log: _happens(log, FRAUD_ODDS),
+    lambda log: log.assign(score=expit(_log_odds(log, FRAUD_ODDS))),
+    {
+        "thinner sample": Change(None, world=lambda log: log.assign(one_in=20)),
+        "fuller sample": Change(None, world=lambda log: log.assign(one_in=1)),
+        "twice the fraud": Change("unexplained", outcomes=lambda log: log.assign(second=log["second"] + 0.8)),
+        "larger frauds": Change("unexplained", world=lambda log: log.assign(greed=3)),
+    },
+    _sampled,
+)
+SCORECARD = Kind(
+    COMMON | {"prediction": "score", "cutoff": CUTOFF, "metric": "gini"},
+    lambda random, days: inputs(random, days, 1_500),
+    lambda log: _happens(log, DEFAULT_ODDS),
+    _points,
+    {
+        "safer applicants": Change(None, world=lambda log: log.assign(first=log["first"] - 0.4)),
+        "other scale": Change("model", served=lambda log: log.assign(score=2 * log["score"] - 500)),
+        "backwards": Change("model", served=lambda log: log.assign(score=1_200 - log["score"])),
+    },
+    lambda log: log.assign(label=log["label"].where(log["score"] >= CUTOFF)),  # the declined never get an outcome
+)
+KINDS = {
+    "ranker": RANKER,
+    "forecast": FORECAST,
+    "quantiles": QUANTILES,
+    "classifier": CLASSIFIER,
+    "fraud": FRAUD,
+    "scorecard": SCORECARD,
+}
 
 
 def judge(folder, kind, change, seed, reference_days=28, days=7):
