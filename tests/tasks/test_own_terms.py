@@ -14,6 +14,7 @@ from sklearn import metrics
 
 import whydrift
 from tests.scan.measuring import in_batches_of, measured, of_feature, psi_of_shares
+from tests.tasks.kinds import write_team_package
 from tests.tasks.running import backfill, command, day, stored, values, write_monitor
 from whydrift.errors import WhydriftError
 from whydrift.tasks.custom import installed_metric
@@ -51,6 +52,8 @@ def test_a_new_sampling_rate_is_ok_and_larger_losses_page(tmp_path):
     flagged = rows["score"] >= 0.2
     cost = rows["amount"][rows["fraud"] & ~flagged].sum() + 5 * rows["sampling_weight"][~rows["fraud"] & flagged].sum()
     assert values(37)["cost"] == pytest.approx(cost)
+    missed = rows["amount"][rows["fraud"] & ~flagged]
+    assert f"at {missed.mean():.3g} each, usually 7" in verdicts.summary.iloc[-1]  # the planted mean is 75
 
 
 def test_a_scorecard_that_stops_ranking_pages(tmp_path):
@@ -135,6 +138,15 @@ def test_init_drafts_a_weighted_scorecard(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "roles"), [("scorecard", ["points", "defaulted"]), ("fraud_cost", ["score", "fraud"])]
+)
+def test_init_finds_points_and_the_events_of_a_sampled_log(tmp_path, name, roles):
+    command("init", example(name, tmp_path)[0].with_name("log.parquet"), "--out", file := tmp_path / "a.yaml")
+    drafted = yaml.safe_load(file.read_text())
+    assert [drafted[key] for key in ("task", "prediction", "target")] == ["binary", *roles]
+
+
+@pytest.mark.parametrize(
     ("written", "tolerance"),
     [
         (lambda log: 1 - log["score"], 1e-9),
@@ -214,14 +226,7 @@ def test_compare_models_follows_the_weights():
 
 @pytest.fixture
 def team_package(tmp_path, monkeypatch):
-    """The example of the manual, installed."""
-    manual = (EXAMPLES.parent / "docs/metrics.md").read_text()
-    code = manual.split("```python\n")[1].split("```")[0]
-    (tmp_path / "risk_metrics.py").write_text(code + "broken = CustomMetric(lambda labels, scores: 1 / 0, 'lower')\n")
-    (info := tmp_path / "risk_metrics-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: risk-metrics\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[whydrift.metrics]\nf2 = risk_metrics:f2\nbroken = risk_metrics:broken\n")
-    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(write_team_package(tmp_path))
     installed_metric.cache_clear()
 
 

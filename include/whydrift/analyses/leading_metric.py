@@ -71,7 +71,9 @@ def examine_leading_metric(reference: Reference, day: Day) -> Results:
     for window in (latest, *longer):
         # The latest day must share in it, or a fault would be reported for a week after it had gone.
         if window.is_clearly_worse(factor) and latest.harm > window.harm / 3:
-            summary = f"{metric.title} is clearly worse than its ordinary range: {window.figures}."
+            summary = f"{metric.title} is {window.figures}, which is clearly worse than its ordinary range."
+            if metric.parts:
+                summary = f"{summary} {metric.parts(window.totals, reference.scan.segments[0].totals)}".strip()
             finding = Finding("rule", "unexplained", "lasting", summary, (), metric.needs_labels, 1, metric.name)
             results.findings.append(finding)
             break

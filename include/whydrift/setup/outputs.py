@@ -17,6 +17,8 @@ from whydrift.sources.values import category_names
 MOST_CLASSES = 20  # whole numbers with no more values than this may be classes or clusters
 _PREDICTION = {"prediction", "predicted", "pred", "preds", "yhat", "hat", "proba", "prob", "probability", "cluster"}
 _MAYBE_PREDICTION = {"score", "p", "forecast", "estimate", "output"}
+_SCORECARD = {"points", "scorecard", "odds", "logit", "pd"}  # more often inputs, so they count only for want of others
+_EVENTS = {"fraud", "chargeback", "default", "defaulted", "churn", "churned", "bad", "clicked", "converted"}
 _DECISION = {"decision", "action", "approved", "declined", "blocked", "flagged", "alert"}
 TARGET = {"target", "label", "actual", "truth", "true", "outcome"}
 _REQUEST, _RESPONSE = (
@@ -132,7 +134,7 @@ def _likeliest_prediction(columns: Sequence[Profile], doubts: dict[str, str]) ->
         return is_output(column), column.is_continuous, column.is_probability
 
     named = [column for column in columns if is_output(column) or column.words & (_PREDICTION | _MAYBE_PREDICTION)]
-    if not named:
+    if not (named := named or [column for column in columns if column.words & _SCORECARD and column.is_numeric]):
         raise WhydriftError("No column is named like a model's output. Name it with --prediction.")
     best, *others = sorted(named, key=rank)[::-1]  # logs tend to put outputs after inputs
     # A score says more than the decision made from it, whatever their names.
@@ -170,11 +172,12 @@ def likeliest_target(
         elif errors[fitting[0]] > _POOR_FIT:
             doubts["target"] = f"`{fitting[0]}` agrees with the prediction only roughly, and may be an input."
         return by_name[fitting[0]]
-    # Points and log odds have no mean to agree with, and a score may run the other way.
+    # Points and log odds have no mean to agree with, a score may run the other way, and negatives may be sampled.
     strength = {name: abs(auc(prediction.numbers, outcomes) - 0.5) for name, _, outcomes in two_valued}
     if (closest := max(strength, key=strength.__getitem__, default=None)) and strength[closest] > 0.1:
         doubts["target"] = f"`{closest}` goes with the prediction, as a target would, but so would an input."
-        if not prediction.is_probability and (task or "score" in prediction.words):
+        is_points = not prediction.is_probability and (task or prediction.words & {"score", *_SCORECARD})
+        if is_points or by_name[closest].words - {"is", "was", "flag"} <= _EVENTS:
             return by_name[closest]
     return None
 

@@ -36,6 +36,7 @@ class Metric:
     needs_labels: bool = True
     is_total: bool = False  # `measure` gives it per row, so that days compare; users see it for all the rows
     terms: "Terms | None" = None  # what to sum for it, where the task's own tally does not hold that
+    parts: Callable[[Totals, Totals], str] | None = None  # sentences on what it is made of: now, and in the reference
 
     @property
     def title(self) -> str:
