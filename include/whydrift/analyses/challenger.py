@@ -47,7 +47,7 @@ def retrained_losses(reference: Reference, train: pa.Table, test: Cases) -> np.n
     start, rounds = task.margins(learnt.scores), max(min(ROUNDS, MOST_TREES // learnt.scores.shape[1]), 1)
     start = start if "classes" in task.abilities else start.mean(axis=1)  # quantiles all move together
     categorical = categorical_positions(plan, names)
-    settings: dict[str, Any] = task.objective | _GROWTH
+    settings: dict[str, Any] = task.objective | _GROWTH | {"bin_construct_sample_cnt": 2_000}
     trees = Trees.fit(inputs(learnt), learnt.labels, categorical, rounds, start=start.squeeze(), **settings)
     return task.losses(task.from_margins(task.margins(test.scores) + trees.predict(inputs(test))), test.outcomes)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtri, ndtri, stdtr
 
-from whydrift.analyses.profile import MEAN, ROWS, VARIANCE
+from whydrift.analyses.groups import MEAN, ROWS, VARIANCE
 from whydrift.reference.baseline import FEWEST_PERIODS, FEWEST_WEEKS
 
 WILD = 8  # robust standard deviations: a day of the baseline that lies further out counts as lying there

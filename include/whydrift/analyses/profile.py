@@ -13,6 +13,8 @@ import pyarrow as pa
 
 from whydrift.analyses.errors.labels import comparable_cases
 from whydrift.analyses.errors.loss import loss_cap
+from whydrift.analyses.groups import MEAN, ROWS, VARIANCE, Groups
+from whydrift.base.caching import cached_property
 from whydrift.base.rows import is_categorical, numbers
 from whydrift.base.stored import Array
 from whydrift.reference.dependence import Dependence
@@ -36,48 +38,10 @@ INPUT_KINDS: tuple[Kind, ...] = ("share", "novelty", "location", "dispersion", "
 SCORE_KINDS: tuple[Kind, ...] = ("score_dispersion", "fidelity", "score_offset")
 WHOLE_KINDS: tuple[Kind, ...] = ("loss", "excess", "sharpness", "level")
 PLACE_KINDS: tuple[Kind, ...] = ("bin_excess", "bin_level", "segment_excess")
-MEAN, VARIANCE, ROWS = range(3)
 
 MOST_DAYS, UNDATED_PARTS = 56, 8  # of the reference
 FEWEST_FOR_SPREAD = 8
-SURROGATE_ROWS = 3_000  # a day
-
-
-@dataclass(frozen=True)
-class Groups:
-    """Rows dealt into days, or into any other groups."""
-
-    of_row: np.ndarray
-    count: int
-    copies: np.ndarray  # how many rows each shares its key with
-
-    @classmethod
-    def of(cls, rows: pa.Table, of_row: np.ndarray | None = None, count: int = 1) -> "Groups":
-        _, which, copies = np.unique(numbers(rows, KEY), return_inverse=True, return_counts=True)
-        return cls(np.zeros(len(rows), np.intp) if of_row is None else of_row, count, copies[which].astype(float))
-
-    def where(self, rows: np.ndarray) -> "Groups":
-        return Groups(self.of_row[rows], self.count, self.copies[rows])
-
-    def _sums(self, values: np.ndarray | None, cells: np.ndarray | int = 0, size: int = 1) -> np.ndarray:
-        return np.bincount(self.of_row * size + cells, values, self.count * size).reshape(self.count, size)
-
-    def means(self, values: np.ndarray, cells: np.ndarray | int = 0, size: int = 1) -> np.ndarray:
-        """Groups × figures × cells."""
-        rows, copies, total, squares = (self._sums(v, cells, size) for v in (None, self.copies, values, values**2))
-        mean = total / rows.clip(1)
-        variance = (squares - rows * mean**2).clip(0) / (rows - 1).clip(1)
-        return np.stack([mean, variance, rows**2 / copies.clip(1)], axis=1)
-
-    def shares(self, cells: np.ndarray, size: int) -> np.ndarray:
-        """On the arcsine scale, where a share's sampling error is the same at every level."""
-        counts = self._sums(None, cells, size)
-        rows = counts.sum(axis=1, keepdims=True)
-        effective = rows**2 / self._sums(self.copies).clip(1)
-        return np.stack(np.broadcast_arrays(2 * np.arcsin(np.sqrt(counts / rows.clip(1))), 1.0, effective), axis=1)
-
-    def centred(self, values: np.ndarray) -> np.ndarray:
-        return values - (self._sums(values) / self._sums(None).clip(1))[self.of_row, 0]
+SURROGATE_ROWS, INPUT_ROWS = 3_000, 8_000  # a day. They measure far less than the least shift that matters
 
 
 def excess_loss(task: Supervised, cases: Cases, cap: float, scores: np.ndarray | None = None) -> np.ndarray:
@@ -151,7 +115,7 @@ class Profiler:
         statistics = tuple((kind, column, at) for kind, column, each in blocks for at in range(each.shape[2]))
         return replace(bare, statistics=statistics, days=tuple(days.tolist()), figures=_joined(blocks)[:-1])
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Equal for two references under which a day has the same profile."""
         return f"{len(self.statistics)}/{float(np.nansum(self.figures, dtype=float)):.12g}"
@@ -170,21 +134,19 @@ class Profiler:
     def _blocks(
         self, reference: Reference, rows: pa.Table, days: Groups, labelled: tuple[Cases, Groups] | None
     ) -> Iterator[Block]:
-        monitor, bins, task = reference.monitor, reference.plan.bins, reference.task_as(Supervised)
-        positions = {name: bins[name].positions(rows, name) for name in monitor.feature_names}
-        yield from self._inputs(reference, rows, days, positions)
+        monitor, task = reference.monitor, reference.task_as(Supervised)
+        yield from self._inputs(reference, rows[(some := slice(INPUT_ROWS * days.count))], days.where(some))
         if labelled is None:
             return
         cases, labelled_days = labelled
         yield from self._scores(reference, task, rows, days, cases, labelled_days)
         if monitor.target:
-            yield from self._outcomes(reference, task, cases, labelled_days, positions if cases.table is rows else {})
+            yield from self._outcomes(reference, task, cases, labelled_days)
 
-    def _inputs(
-        self, reference: Reference, rows: pa.Table, days: Groups, positions: dict[str, np.ndarray]
-    ) -> Iterator[Block]:
+    def _inputs(self, reference: Reference, rows: pa.Table, days: Groups) -> Iterator[Block]:
+        positions = {name: reference.plan.bins[name].positions(rows, name) for name in reference.monitor.feature_names}
         for name, cells in positions.items():
-            yield "share", name, days.shares(cells, reference.plan.bins[name].size)
+            yield "share", name, days.split(cells, reference.plan.bins[name].size).shares()
         for name, (median, deviation) in self.scales.items():
             values = numbers(rows, name)
             known = days if (finite := np.isfinite(values)).all() else days.where(finite)
@@ -192,13 +154,12 @@ class Profiler:
             tamed = np.arcsinh((values[finite] - median) / deviation)
             bins = reference.plan.bins[name]
             assert isinstance(bins, NumericBins)
-            yield "novelty", name, days.shares((values < bins.minimum) | (values > bins.maximum), 2)[:, :, 1:]
+            yield "novelty", name, days.split((values < bins.minimum) | (values > bins.maximum), 2).shares()[:, :, 1:]
             yield "location", name, known.means(tamed)
             yield "dispersion", name, known.means(np.abs(known.centred(tamed)))
         by_day = [np.flatnonzero(days.of_row == day) for day in range(days.count)]
-        effective = days.means(days.copies)[:, ROWS]
         for name, (kept, variance) in reference[Dependence].kept(positions, by_day).items():
-            yield "dependence", name, np.stack(np.broadcast_arrays(kept[:, None], variance, effective), axis=1)
+            yield "dependence", name, np.stack(np.broadcast_arrays(kept[:, None], variance, days.effective_rows), 1)
 
     def _scores(
         self, reference: Reference, task: Supervised, rows: pa.Table, days: Groups, cases: Cases, labelled: Groups
@@ -241,32 +202,31 @@ class Profiler:
             regret = np.minimum(cases.losses, self.cap) - np.minimum(theirs, self.cap)
             yield "regret", "", labelled.where(kept).means(regret)
 
-    def _outcomes(
-        self, reference: Reference, task: Supervised, cases: Cases, days: Groups, positions: dict[str, np.ndarray]
-    ) -> Iterator[Block]:
+    def _outcomes(self, reference: Reference, task: Supervised, cases: Cases, days: Groups) -> Iterator[Block]:
         excess, residuals = excess_loss(task, cases, self.cap), capped_residuals(task, cases, self.cap)
         yield "loss", "", days.means(np.minimum(cases.losses, self.cap))
         yield "excess", "", days.means(excess)
         yield "sharpness", "", days.means(excess_loss(task, cases, self.cap, _levelled(task, cases, days)))
         yield "level", "", np.concatenate([days.means(each) for each in residuals.T], axis=2)
 
-        own_excess, own_level = days.centred(excess), days.centred(residuals[:, 0])
+        own = {"excess": days.centred(excess), "level": days.centred(residuals[:, 0])}
+        whole = {kind: days.means(values)[:, VARIANCE] for kind, values in own.items()}
 
-        def placed(values: np.ndarray, cells: np.ndarray, size: int) -> np.ndarray:
+        def placed(kind: str, places: Groups) -> np.ndarray:
             """A few rows can agree by chance, so no place is taken to be steadier than half the whole."""
-            figures = days.means(values, cells, size)
-            figures[:, VARIANCE] = np.maximum(figures[:, VARIANCE], days.means(values)[:, VARIANCE] / 2)
+            figures = places.means(own[kind])
+            figures[:, VARIANCE] = np.maximum(figures[:, VARIANCE], whole[kind] / 2)
             return figures
 
         for name in dict.fromkeys(reference.monitor.feature_names + reference.monitor.context):
             bins = reference.plan.bins[name]
-            cells = positions[name] if name in positions else bins.positions(cases.table, name)
-            yield "bin_excess", name, placed(own_excess, cells, bins.size)
-            yield "bin_level", name, placed(own_level, cells, bins.size)
+            places = days.split(bins.positions(cases.table, name), bins.size)
+            yield "bin_excess", name, placed("excess", places)
+            yield "bin_level", name, placed("level", places)
         inside = dict(declared_segments(reference, cases.table))
         for name in self.segments:
             cells = np.bincount(inside.get(name, np.zeros(0, np.intp)), minlength=len(cases))
-            yield "segment_excess", name, placed(own_excess, cells, 2)[:, :, 1:]
+            yield "segment_excess", name, placed("excess", days.split(cells, 2))[:, :, 1:]
 
     def _versions(self, reference: Reference, rows: pa.Table, cases: Cases) -> Iterator[tuple[str, Version]]:
         if not (column := reference.monitor.model_version):

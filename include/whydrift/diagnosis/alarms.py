@@ -7,13 +7,21 @@ from datetime import date
 import numpy as np
 
 from whydrift.analyses.changepoints import DailyBaseline
-from whydrift.analyses.profile import INPUT_KINDS, PLACE_KINDS, ROWS, SCORE_KINDS, WHOLE_KINDS, Kind
+from whydrift.analyses.groups import ROWS
+from whydrift.analyses.profile import INPUT_KINDS, PLACE_KINDS, SCORE_KINDS, WHOLE_KINDS, Kind
 from whydrift.base.caching import cached_property
 from whydrift.diagnosis.timeline import Days, Timeline
 
-_RISING = ("loss", "excess", "sharpness", "regret", "bin_excess", "segment_excess")
-_FALLING = ("dependence", "fidelity")
-_FAMILIES = (INPUT_KINDS, SCORE_KINDS, ("regret",), WHOLE_KINDS, ("bin_excess", "bin_level"), ("segment_excess",))
+_RISING: tuple[Kind, ...] = ("loss", "excess", "sharpness", "regret", "bin_excess", "segment_excess")
+_FALLING: tuple[Kind, ...] = ("dependence", "fidelity")
+_FAMILIES: tuple[tuple[Kind, ...], ...] = (
+    INPUT_KINDS,
+    SCORE_KINDS,
+    ("regret",),
+    WHOLE_KINDS,
+    ("bin_excess", "bin_level"),
+    ("segment_excess",),
+)
 OUTCOME_KINDS = (*WHOLE_KINDS, *PLACE_KINDS)
 
 
@@ -50,48 +58,55 @@ class Window:
         return self._gaps[0]
 
     @cached_property
+    def by_day(self) -> np.ndarray:
+        """Days × (gap, variance) × statistics."""
+        return np.array([self.gaps_of((day,)) for day in self.days])
+
+    @cached_property
     def z_scores(self) -> np.ndarray:
         """Positive in the direction of harm."""
-        z_scores, kinds = self.baseline.z_scores(*self._gaps), self.timeline.kinds
-        return np.select([np.isin(kinds, _RISING), np.isin(kinds, _FALLING)], [z_scores, -z_scores], np.abs(z_scores))
+        z_scores, is_of = self.baseline.z_scores(*self._gaps), self.timeline.is_of
+        return np.select([is_of(_RISING), is_of(_FALLING)], [z_scores, -z_scores], np.abs(z_scores))
 
     @cached_property
     def alarms(self) -> np.ndarray:
         """The z-score of each statistic that is beyond chance, large enough, and still away on the last day."""
-        bars, kinds = self.timeline.thresholds, self.timeline.kinds
-        limits, measured = np.zeros(len(kinds)), np.isfinite(self._gaps[1])
+        bars = self.timeline.thresholds
+        limits, measured = np.zeros(len(self.gaps)), np.isfinite(self._gaps[1])
         for family in _FAMILIES:
-            own = np.isin(kinds, family)
+            own = self.timeline.is_of(family)
             limits[own] = bars.bar(int((own & measured).sum()) * len(bars.windows) // 2)
         found = (self.z_scores >= limits) & self._is_large()
         if found.any():
-            by_day = np.array([self.gaps_of((day,)) for day in self.days])
+            by_day = self.by_day
             parts = np.where(np.isfinite(by_day[:, 1]), by_day[:, 0] / np.where(found, self.gaps, 1), 0)
             found &= parts[-1] >= 1 / 3
             # Rows come in parties and storms, so a few of them in one place on one day are no alarm.
             rows = self.timeline.figures(Days(monitored=self.days))[:, ROWS]
             repeats = ((parts >= 1 / 2) & (rows >= 5)).sum(axis=0) >= max(2, len(self.days) / 2)
-            found &= ~np.isin(kinds, PLACE_KINDS) | repeats | (rows[-1] >= bars.baseline_rows / 5)
+            found &= ~self.timeline.is_of(PLACE_KINDS) | repeats | (rows[-1] >= bars.baseline_rows / 5)
         return np.where(found, self.z_scores, 0)
 
     def _is_large(self) -> np.ndarray:
         """Outcomes in one place count by what they add to the whole day's."""
-        bars, kinds, gaps = self.timeline.thresholds, self.timeline.kinds, np.abs(self.gaps)
-        large = gaps >= np.where(np.isin(kinds, INPUT_KINDS), bars.least_shift, bars.least_rise)
+        bars, gaps = self.timeline.thresholds, np.abs(self.gaps)
+        large = gaps >= np.where(self.timeline.is_of(INPUT_KINDS), bars.least_shift, bars.least_rise)
         if len(whole := self.positions(["excess"])):
             rows = self.timeline.figures(Days(monitored=self.days))[:, ROWS].sum(axis=0)
-            added = gaps * np.where(np.isin(kinds, ("bin_excess", "bin_level")), rows / max(rows[whole[0]], 1), 1)
+            added = gaps * np.where(self.timeline.is_of(("bin_excess", "bin_level")), rows / max(rows[whole[0]], 1), 1)
             loss, level = self.positions(["loss"])[0], self.positions(["level"])
             units = np.where(
-                np.isin(kinds, ("level", "bin_level")),
+                self.timeline.is_of(("level", "bin_level")),
                 self.baseline.within[level].max() ** 0.5,
                 self.baseline.centres[:, loss].mean(),
             )
-            large = np.where(np.isin(kinds, (*OUTCOME_KINDS, "regret")), added >= bars.least_rise / 2 * units, large)
+            large = np.where(
+                self.timeline.is_of((*OUTCOME_KINDS, "regret")), added >= bars.least_rise / 2 * units, large
+            )
         return large
 
     def positions(self, kinds: Sequence[Kind], column: str | None = None) -> np.ndarray:
-        found = np.flatnonzero(np.isin(self.timeline.kinds, kinds))
+        found = np.flatnonzero(self.timeline.is_of(tuple(kinds)))
         statistics = self.timeline.profiler.statistics
         return found if column is None else np.array([at for at in found if statistics[at][1] == column], np.intp)
 
@@ -102,7 +117,7 @@ class Window:
     def alarmed(self, *kinds: Kind) -> dict[str, int]:
         """For each column with an alarm of these kinds, the position of its loudest. The loudest column is first."""
         found: dict[str, int] = {}
-        raised = [at for at in self.positions(kinds).tolist() if self.alarms[at]]
+        raised = np.flatnonzero(self.timeline.is_of(kinds) * self.alarms).tolist()
         for at in sorted(raised, key=lambda at: -self.alarms[at]):
             found.setdefault(self.timeline.profiler.statistics[at][1], at)
         return found
@@ -145,7 +160,7 @@ class Scanner:
             return None
         at = int(np.max([alarms for alarms, _ in alarmed], axis=0).argmax())
         longest = [window for alarms, window in alarmed if alarms[at]][-1]
-        gaps = np.array([longest.gaps_of((day,)) for day in longest.days])[:, :, at]
+        gaps = longest.by_day[:, :, at]
         ratios = gaps[:, 0] / np.sqrt(gaps[:, 1]) * np.sign(longest.gaps[at])
         # The least-squares date of a step.
         first = int((ratios[::-1].cumsum() / np.sqrt(np.arange(1, len(ratios) + 1)))[::-1].argmax())

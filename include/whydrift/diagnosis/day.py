@@ -8,9 +8,10 @@ import numpy as np
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.errors.labels import Labelled, comparable_cases
 from whydrift.analyses.errors.loss import Errors, LossBaseline, loss_change
+from whydrift.analyses.groups import MEAN, ROWS
 from whydrift.analyses.inputs import INPUT_COMPONENTS, InputDrift, measure_inputs
 from whydrift.analyses.performance import ReferencePerformance, loss_of
-from whydrift.analyses.profile import MEAN, ROWS, SCORE_KINDS, Profile, Profiler
+from whydrift.analyses.profile import SCORE_KINDS, Profile, Profiler
 from whydrift.base.findings import Results, Row
 from whydrift.base.phrases import percent
 from whydrift.base.stored import to_bytes

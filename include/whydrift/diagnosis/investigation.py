@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.errors.labels import comparable_cases
 from whydrift.analyses.errors.loss import Errors, LossBaseline, LossChange, loss_change
+from whydrift.analyses.groups import ROWS
 from whydrift.analyses.inputs import INPUT_COMPONENTS, InputDrift, measure_inputs
-from whydrift.analyses.profile import INPUT_KINDS, ROWS
+from whydrift.analyses.profile import INPUT_KINDS
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding, Row
 from whydrift.diagnosis.alarms import OUTCOME_KINDS, Window

@@ -7,9 +7,9 @@ import numpy as np
 
 from whydrift.analyses.changepoints import DailyBaseline
 from whydrift.analyses.errors.conditions import Condition, matching
-from whydrift.analyses.profile import MEAN, ROWS, VARIANCE, Groups, Kind, capped_residuals, excess_loss
+from whydrift.analyses.groups import MEAN, ROWS, VARIANCE, Groups
+from whydrift.analyses.profile import Kind, capped_residuals, excess_loss
 from whydrift.diagnosis.timeline import Days, Timeline, baseline_of
-from whydrift.reference.design import Cases
 from whydrift.tasks import Supervised
 
 
@@ -27,7 +27,7 @@ class Statistic:
         statistics, key = timeline.profiler.statistics, (self.kind, self.column, self.position)
         if key not in statistics:
             return np.zeros((len(days), 3))
-        figures = timeline.figures(days)[:, :, statistics.index(key)]
+        figures = timeline.figures(days)[:, :, statistics.index(key)].copy()
         for row, day in zip(figures[len(days.own) :], days.monitored, strict=True):
             if self.version is not None and (version := timeline.profiles[day].versions.get(self.version)):
                 row[:] = version.figures.get(self.kind, (0, 0, 0))
@@ -44,14 +44,13 @@ class SegmentMean:
 
     def figures(self, timeline: Timeline, days: Days) -> np.ndarray:
         task, cap, figures = timeline.reference.task_as(Supervised), timeline.profiler.cap, np.zeros((len(days), 3))
-        for row, draw in zip(figures, timeline.draws(days), strict=True):
-            if not all(each.column in draw.labelled_rows.column_names for each in self.conditions):
+        for row, cases in zip(figures, timeline.cases(days), strict=True):
+            if not all(each.column in cases.table.column_names for each in self.conditions):
                 continue
-            cases = Cases.of(task, draw.labelled_rows)
             values = (
                 capped_residuals(task, cases, cap) @ self.direction if self.direction else excess_loss(task, cases, cap)
             )
-            outside, inside = Groups.of(cases.table).means(values, matching(self.conditions, cases.table), 2)[0].T
+            outside, inside = Groups.of(cases.table).split(matching(self.conditions, cases.table), 2).means(values)[0].T
             row[:] = inside
             if self.contrast and inside[ROWS]:
                 rows = 1 / (1 / inside[ROWS] + 1 / outside[ROWS]) if outside[ROWS] else 0

@@ -3,17 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from whydrift.analyses.changepoints import DailyBaseline
-from whydrift.analyses.profile import MEAN, ROWS, VARIANCE, Profile, Profiler, parts_of
+from whydrift.analyses.groups import MEAN, ROWS, VARIANCE
+from whydrift.analyses.profile import Kind, Profile, Profiler, parts_of
 from whydrift.base.caching import cached_property
 from whydrift.diagnosis.thresholds import Thresholds
+from whydrift.reference.design import Cases
 from whydrift.reference.fitted import Reference
 from whydrift.reference.recent import Draw, recent_reference
 from whydrift.reference.surrogate import PermutationImportance
+from whydrift.tasks import Supervised
 
 RECENT_DAYS = 100  # the furthest that any judgement looks back
 JOINED_ROWS = 16_000  # of several days together
@@ -44,6 +47,8 @@ class Timeline:
     def __post_init__(self) -> None:
         # Tomorrow's longer windows have the baselines of today's shorter ones.
         self.baseline = lru_cache(32)(self._baseline)
+        self.is_of, self.figures = cache(self._is_of), lru_cache(32)(self._figures)
+        self._cases = lru_cache(RECENT_DAYS)(self._labelled)
         self._fitted = lru_cache(3)(lambda days: recent_reference(self.reference, self.draw(days)))
 
     @cached_property
@@ -54,9 +59,9 @@ class Timeline:
     def profiler(self) -> Profiler:
         return self.reference[Profiler]
 
-    @cached_property
-    def kinds(self) -> np.ndarray:
-        return np.array([kind for kind, _, _ in self.profiler.statistics])
+    def _is_of(self, kinds: tuple[Kind, ...]) -> np.ndarray:
+        """For each statistic."""
+        return np.array([kind in kinds for kind, _, _ in self.profiler.statistics])
 
     @cached_property
     def leverage(self) -> np.ndarray:
@@ -65,7 +70,7 @@ class Timeline:
         The unit is the scores' deviation, or that of their errors where a model is so good that it is the smaller.
         """
         importance, monitor = self.reference[PermutationImportance], self.reference.monitor
-        variances, levels = [importance.score_variance], self.profiler.figures[:, VARIANCE, self.kinds == "level"]
+        variances, levels = [importance.score_variance], self.profiler.figures[:, VARIANCE, self.is_of(("level",))]
         variances += [2 * float(levels.mean(axis=0).sum())] if levels.any() else []
         known = {name: (value / 2 / min(variances)) ** 0.5 for name, value in importance.by_feature.items()}
         known = {
@@ -85,6 +90,13 @@ class Timeline:
     def between(self, first: date, last: date) -> tuple[date, ...]:
         return tuple(sorted(day for day in self.profiles if first <= day <= last and (last - day).days < RECENT_DAYS))
 
+    def is_settling(self, days: Sequence[date]) -> bool:
+        """Whether the last of these days can still revise what the others showed: not once they fill a sample."""
+        bars = self.thresholds
+        if not bars.lasting_days < len(days) <= bars.settling_days:
+            return len(days) <= bars.lasting_days
+        return sum(len(self.load(day).labelled_rows) for day in days[:-1]) < JOINED_ROWS
+
     def before(self, sound: Sequence[date], changed_on: date | None = None) -> Days:
         """The latest of these days, filled up with the reference's."""
         bars = self.thresholds
@@ -97,7 +109,7 @@ class Timeline:
         changed = sum(day >= changed_on for day in monitored) if changed_on else 0
         return Days(own, tuple(monitored), changed if changed < len(own) + len(monitored) else 0)
 
-    def figures(self, days: Days) -> np.ndarray:
+    def _figures(self, days: Days) -> np.ndarray:
         own = self.profiler.figures
         return np.stack([*(own[at] for at in days.own), *(self.profiles[day].figures for day in days.monitored)])
 
@@ -116,6 +128,13 @@ class Timeline:
             parts = parts_of(rows, rows), parts_of(labelled, rows)
             self._own = {at: whole.where(*(each == day for each in parts)) for at, day in enumerate(self.profiler.days)}
         return [*(self._own[at] for at in days.own), *map(self.load, days.monitored)]
+
+    def cases(self, days: Days) -> list[Cases]:
+        """The labelled rows of each day."""
+        return [*(self._cases(Days((at,))) for at in days.own), *(self._cases(Days((), (d,))) for d in days.monitored)]
+
+    def _labelled(self, day: Days) -> Cases:
+        return Cases.of(self.reference.task_as(Supervised), self.draws(day)[0].labelled_rows)
 
     def draw(self, days: Days) -> Draw:
         return Draw.join(self.draws(days), JOINED_ROWS)

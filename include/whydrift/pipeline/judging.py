@@ -38,9 +38,14 @@ def judges_from(references: References, first: date) -> dict[date, Reference]:
 
 
 def judge_from(
-    connection: Connection, references: References, judges: Mapping[date, Reference], published: Collection[date]
+    connection: Connection,
+    references: References,
+    judges: Mapping[date, Reference],
+    published: Collection[date],
+    span: DayRange,
 ) -> None:
-    monitor, first = references.monitor, min(published)
+    """Verdicts after the `span` stand as they are."""
+    monitor, first = references.monitor, span.start
     model, earliest = monitor.name, DayRange.ending(first, LOOK_BACK_DAYS).start
     query = (
         select(days.c.day, days.c.evidence).where(days.c.model == model, days.c.day >= earliest).order_by(days.c.day)
@@ -53,10 +58,11 @@ def judge_from(
 
     for day in (day for day in history if day >= first):
         begun = max(each for each in judges if each <= day)
-        if begun not in timelines:
-            timelines[begun] = read_timeline(connection, judges[begun], day)
+        if begun not in timelines and day <= span.end:
+            timelines[begun] = read_timeline(connection, judges[begun], DayRange(day, span.end))
         kept = from_bytes(State, stored[day]) if day in stored and day not in published else None
-        if kept and kept.sampled and day not in timelines[begun].profiles:  # its sample is gone, so its verdict stands
+        # Where its sample is gone, its verdict stands.
+        if kept and (day > span.end or (kept.sampled and day not in timelines[begun].profiles)):
             states[day] = state = kept
             continue
         if day not in stored and day not in published:  # format 0001 kept no sample, so its verdict stands too

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Mapping
 from datetime import date
 
-from whydrift.base.days import stretches
+from whydrift.base.days import ONE_DAY, DayRange, stretches
 from whydrift.base.findings import Results
 from whydrift.base.phrases import listed
 from whydrift.base.stored import from_bytes
@@ -26,9 +26,15 @@ def write_days(
     results: Mapping[date, Results],
     replacing: bool = False,
     night: date | None = None,
+    deferred: date | None = None,
+    upcoming: date | None = None,
 ) -> None:
-    """All or none. `night` is the night that found them changed. A day with no rows left is never replaced."""
-    warehouse, monitor, judges = references.warehouse, references.monitor, judges_from(references, min(results))
+    """All or none. `night` is the night that found them changed. A day with no rows left is never replaced.
+
+    Later days are judged again, as far as the `upcoming` one. `deferred` is the day that the call before stopped at.
+    """
+    warehouse, monitor = references.warehouse, references.monitor
+    judges = judges_from(references, deferred or min(results))
     rows = {day: each.tables["days"][0] for day, each in results.items()}
     now = {day: from_bytes(Provenance, row["provenance"].encode()) for day, row in rows.items()}
     with warehouse.writing(monitor.name) as connection:
@@ -43,7 +49,9 @@ def write_days(
                 note_label_delays(connection, monitor.name, {day: rows[day] for day in written}, night)
             replace_days(connection, monitor.name, "analyses", {day: each.tables for day, each in written.items()})
             keep_recent(connection, monitor.name, {day: each.kept for day, each in written.items()})
-            judge_from(connection, references, judges, written)
+        if written or deferred:
+            span = DayRange(deferred or min(written), upcoming - ONE_DAY if upcoming else date.max)
+            judge_from(connection, references, judges, written, span)
     warn_of_kept(monitor.name, poorer, foreign)
     if replacing and (replaced := [day for day in before if day in written and before[day] != now[day]]):
         _say_replaced(monitor.name, {day: (before[day], now[day]) for day in replaced})

@@ -16,8 +16,8 @@ from whydrift.reference.recent import Draw
 from whydrift.warehouse.recent import keep_recent, read_recent
 
 
-def read_timeline(connection: Connection, reference: Reference, first: date) -> Timeline:
-    """For the verdicts from `first` on. Days that another reference measured are measured again from their samples."""
+def read_timeline(connection: Connection, reference: Reference, span: DayRange) -> Timeline:
+    """For the verdicts of these days. Days that another reference measured are measured again from their samples."""
     model, profiler = reference.monitor.name, reference[Profiler]
 
     @lru_cache(RECENT_DAYS)
@@ -26,7 +26,9 @@ def read_timeline(connection: Connection, reference: Reference, first: date) -> 
         labelled = None if draw.labelled is None else _in_todays_columns(reference, draw.labelled)
         return replace(draw, rows=_in_todays_columns(reference, draw.rows), labelled=labelled)
 
-    stored = read_recent(connection, model, "profile", DayRange(DayRange.ending(first, RECENT_DAYS).start, date.max))
+    stored = read_recent(
+        connection, model, "profile", DayRange(DayRange.ending(span.start, RECENT_DAYS).start, span.end)
+    )
     profiles = {day: from_bytes(Profile, payload) for day, payload in stored.items()}
     for day in [day for day, profile in profiles.items() if profile.profiler != profiler.digest]:
         try:

@@ -33,17 +33,21 @@ def process(
     `replacing` and `night` are as for `write_days`.
     """
     unwritten: dict[date, Results] = {}
+    deferred: date | None = None
 
-    def write() -> None:
-        if ready := {day: unwritten.pop(day) for day in sorted(unwritten)}:
-            write_days(references, ready, replacing, night)
+    def write(upcoming: date | None = None) -> None:
+        """Verdicts from the `upcoming` run on stand until its turn, or each run would judge every later one again."""
+        nonlocal deferred
+        if (ready := {day: unwritten.pop(day) for day in sorted(unwritten)}) or deferred:
+            write_days(references, ready, replacing, night, deferred, upcoming)
+            deferred = upcoming
 
     def run(reference: Reference, pulled: list[Day]) -> None:
         for day in pulled:
             references.provide(reference, components_needed(reference, day))
         pulled.reverse()  # a Sunday takes longest, and should not be left to finish by itself
         with side_by_side(partial(analyse, reference), pulled, fork) as analysed:
-            write()  # the run before, while the workers are busy
+            write(pulled[-1].date)  # the run before, while the workers are busy
             for day, results in zip(pulled, analysed, strict=True):
                 unwritten[day.date] = completed(reference, day, results)
                 on_day(day.date)

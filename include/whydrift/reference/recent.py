@@ -39,7 +39,8 @@ class Draw:
         """Of at most so many rows, to which no part gives more than its equal share."""
 
         def joined(tables: list[pa.Table]) -> pa.Table:
-            names = [name for name in tables[-1].column_names if all(name in each.column_names for each in tables)]
+            shared = set.intersection(*(set(each.column_names) for each in tables))
+            names = [name for name in tables[-1].column_names if name in shared]
             whole = pa.concat_tables([each.select(names)[: max(most // len(tables), 1)] for each in tables])
             # By a part of the key that the sampling left alone, so that no day comes first.
             return compact(whole.take(np.argsort(numbers(whole, KEY) << np.uint64(40), kind="stable")))

@@ -9,7 +9,7 @@ import numpy as np
 
 from whydrift.analyses.challenger import Gain, gain_of, retrained_losses
 from whydrift.analyses.errors.conditions import Condition, matching
-from whydrift.analyses.profile import ROWS
+from whydrift.analyses.groups import ROWS
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding
 from whydrift.diagnosis import wording
@@ -37,7 +37,7 @@ def review(timeline: Timeline, day: date, state: State) -> State:
 
 
 def _labels(timeline: Timeline, days: Sequence[date]) -> float:
-    at = timeline.profiler.statistics.index(("excess", "", 0))
+    at = timeline.is_of(("excess",)).argmax()
     return sum(timeline.profiles[day].figures[ROWS, at] for day in days)
 
 
@@ -85,7 +85,7 @@ class _Review:
         if problem.probe and problem.since >= self.released_on:
             days = [each for each in self.sound if each >= problem.since][-bars.baseline_days :]
             patience = bars.shift_days if finding.cause == "population" else bars.lasting_days
-            is_due = problem.gain is None or len(days) <= bars.settling_days or self.ends_week
+            is_due = problem.gain is None or self.timeline.is_settling(days) or self.ends_week
             if problem.last_seen < self.day or problem.days < patience or not is_due:
                 return problem
             before = self.timeline.before([each for each in self.sound if each < problem.since])

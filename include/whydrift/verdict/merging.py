@@ -21,7 +21,7 @@ def is_breakage(finding: Finding) -> bool:
 
 
 def is_young(problem: Problem, timeline: Timeline, day: date) -> bool:
-    return not problem.ended and len(timeline.between(problem.since, day)) <= timeline.thresholds.settling_days
+    return not problem.ended and timeline.is_settling(timeline.between(problem.since, day))
 
 
 def merged(problems: Sequence[Problem], found: Sequence[Explanation], window: Window) -> list[Problem]:

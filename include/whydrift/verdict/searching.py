@@ -57,8 +57,8 @@ def _windows(scanner: Scanner, day: date, problems: list[Problem]) -> list[Windo
     """The latest first, so that a new problem is not taken for more of an older one."""
     timeline = scanner.timeline
     young = [each for each in problems if each.probe and each.last_seen == day and is_young(each, timeline, day)]
-    of_inputs, bars = np.isin(timeline.kinds, INPUT_KINDS), timeline.thresholds
-    of_outcomes, of_scores = np.isin(timeline.kinds, OUTCOME_KINDS), np.isin(timeline.kinds, SCORE_KINDS)
+    of_inputs, bars = timeline.is_of(INPUT_KINDS), timeline.thresholds
+    of_outcomes, of_scores = timeline.is_of(OUTCOME_KINDS), timeline.is_of(SCORE_KINDS)
     known = {each.finding.subject for each in problems if each.finding.cause == "data"}
     unknown = of_inputs & np.array([name not in known for _, name, _ in timeline.profiler.statistics])
 

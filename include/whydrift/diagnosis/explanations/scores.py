@@ -10,7 +10,8 @@ from datetime import date
 
 import numpy as np
 
-from whydrift.analyses.profile import MEAN, ROWS, SCORE_KINDS, VARIANCE, Kind, own_fidelity
+from whydrift.analyses.groups import MEAN, ROWS, VARIANCE
+from whydrift.analyses.profile import SCORE_KINDS, Kind, own_fidelity
 from whydrift.base.findings import Finding, Suspect
 from whydrift.diagnosis import wording
 from whydrift.diagnosis.alarms import Window
