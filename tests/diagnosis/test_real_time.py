@@ -11,6 +11,8 @@ from scipy.special import expit
 import whydrift
 from benchmarks.accuracy.monitoring import backfill, day, table
 from whydrift.base.findings import PAGES
+from whydrift.pipeline import judging
+from whydrift.verdict.judging import judge
 
 FEATURES = ["a", "b", "c", "warmth", "shop"]
 
@@ -133,6 +135,49 @@ def test_a_broken_input_with_no_mark_never_asks_for_retraining(tmp_path, column,
     verdicts = judged(tmp_path, log)
     assert set(actions(verdicts)) <= {"fix_data", "investigate"}
     assert first_suspect(tmp_path, 16) == column
+
+
+def test_two_columns_that_trade_places_never_ask_for_retraining(tmp_path):
+    def traded(log):
+        log.loc[log.day >= 14, ["a", "warmth"]] = log.loc[log.day >= 14, ["warmth", "a"]].to_numpy()
+        return log
+
+    verdicts = judged(tmp_path, scored(inputs(18), traded))
+    assert {each.cause for each in verdicts} == {"data"} and first_suspect(tmp_path, 17) in ("a", "warmth")
+
+
+def test_a_column_that_is_nearly_always_zero_is_not_taken_for_the_calendar(tmp_path):
+    """On most days every row holds one value, as with the month. The model leans hard on the exceptions."""
+    log = inputs(17, 300)
+    log["c"] = 4.0 * ((log.day % 3 == 0) & (log.other < 0.05))
+    verdicts = judged(tmp_path, scored(log, lambda log: log.assign(c=log.c + 4 * (log.day >= 14))))
+    assert (verdicts[-1].action, first_suspect(tmp_path, 16)) == ("fix_data", "c")
+
+
+def test_a_bad_join_of_the_main_feature_is_named_on_a_thin_log(tmp_path):
+    log = inputs(64, 24)
+    log["a"] *= 4
+    log["label"] = margin(log) + 2 * log.chance
+    log.loc[log.day >= 60, "a"] = log.a[log.day >= 60].to_numpy()[::-1]
+    *_, last = judged(tmp_path, log.assign(score=margin(log) + 1), 50, task="regression")
+    assert (last.action, first_suspect(tmp_path, 63)) == ("fix_data", "a")
+
+
+def test_a_bad_place_is_found_on_days_that_are_easy_elsewhere(tmp_path):
+    log = inputs(26)
+    spread = np.where(log.day < 21, 1, 0.5)
+    label = margin(log) + spread * np.random.default_rng(1).normal(size=len(log))
+    log = log.assign(score=margin(log), label=label + 1.8 * ((log.day >= 21) & (log.shop == "e")))
+    *_, last = judged(tmp_path, log, 21, task="regression")
+    assert table(tmp_path, "loss_changes", 25).change[0] < 0
+    assert (last.cause, first_suspect(tmp_path, 25)) == ("concept", "shop") and last.action in PAGES
+
+
+def test_a_repeated_backfill_judges_each_day_once_and_alike(tmp_path, monkeypatch):
+    log = scored(inputs(45, 300))
+    first, days = judged(tmp_path, log := spoilt(log, (log.day >= 25) & (log.shop == "n"))), []
+    monkeypatch.setattr(judging, "judge", lambda *given: days.append(given[1]) or judge(*given))
+    assert judged(tmp_path, log) == first and days == [each.day for each in first]
 
 
 def test_labels_that_are_missing_at_random_hide_no_rise(tmp_path):

@@ -83,7 +83,9 @@ class Window:
             found &= parts[-1] >= 1 / 3
             # Rows come in parties and storms, so a few of them in one place on one day are no alarm.
             rows = self.timeline.figures(Days(monitored=self.days))[:, ROWS]
-            repeats = ((parts >= 1 / 2) & (rows >= 5)).sum(axis=0) >= max(2, len(self.days) / 2)
+            repeats = ((parts >= 1 / 2) & (rows >= np.minimum(5, rows[:, :1] / 12))).sum(axis=0) >= max(
+                2, len(self.days) / 2
+            )
             found &= ~self.timeline.is_of(PLACE_KINDS) | repeats | (rows[-1] >= bars.baseline_rows / 5)
         return np.where(found, self.z_scores, 0)
 

@@ -149,7 +149,7 @@ class QualityBaseline:
         odd = usual <= RARE_VALUE * share or (share > 0.99 and usual < 0.9)
         may_be_daily = self.is_daily is None and share > 0.99 and usual > 1 / 50
         # Some columns, such as the hour's weather, always come in lumps.
-        may_be_lump = self.one_value.highest > 0.15 and gain < 0.5
+        may_be_lump = self.one_value.highest > 0.15 and gain < 0.5 and not _stands_apart(value, values, bins)
         if may_be_daily or may_be_lump or not odd or not self.one_value.passed_by(gain, len(values)):
             return None
         text = quoted(bins.levels["name"][int(value)].as_py()) if isinstance(bins, CategoryBins) else number_text(value)
@@ -220,6 +220,14 @@ def _values(rows: pa.Table, name: str, bins: Bins) -> np.ndarray:
     codes, names = categories(rows, name)
     levels = bins.level_of(names)
     return np.where(levels == -2, np.nan, levels)[codes]
+
+
+def _stands_apart(value: float, values: np.ndarray, bins: Bins) -> bool:
+    """Outside the reference's range, with no other value near it: a filler, and not the tail of a hot day."""
+    if isinstance(bins, CategoryBins) or bins.minimum <= value <= bins.maximum:
+        return False
+    others = np.append(values[np.isfinite(values) & (values != value)], [bins.minimum, bins.maximum])
+    return bool(np.abs(others - value).min() > (bins.maximum - bins.minimum) / 8)
 
 
 def _swing(values: np.ndarray, days: Periods) -> float:

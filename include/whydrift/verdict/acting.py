@@ -89,7 +89,8 @@ def _has_lasted(problem: Problem, today: Evidence, bars: Thresholds) -> bool:
         finding.kind, bars.lasting_days
     )
     if problem.probe:
-        needed = bars.support if finding.cause == "concept" else bars.support * 2 / 3
+        has_outlasted_weather = problem.days >= bars.settling_days and problem.rise >= bars.grave_rise
+        needed = bars.support if finding.cause == "concept" and not has_outlasted_weather else bars.support * 2 / 3
         return problem.days >= usual and problem.support >= needed
     # Pooled days overlap, so one bad day is seen on several.
     return problem.days >= (finding.days or usual + today.pooled_days - 1)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -28,6 +28,7 @@ class SignalLoss:
     lost: float
     z_score: float
     gain: float  # the squared error that this explains, for each row
+    is_main: bool  # whether it is the model's main feature, and so the first that anyone would suspect
 
 
 def residual_test(impacts: Impacts, errors: Errors, name: str) -> float:
@@ -42,19 +43,25 @@ def lost_signal(
     """A bad join in a column that goes with no other leaves no trace in the inputs, but it leaves this one.
 
     A feature that makes up most of the score fades just as the score does when labels are spoilt. So it must fade
-    further than the score, unless it is among the `unlinked`, whose correlations show that it changed.
+    further than the score; or be among the `unlinked`, whose correlations show that it changed; or be the model's
+    main feature, have lost most of its bearing, and fit the residuals about as well as a fading score does.
     """
     importance = impacts.reference[PermutationImportance]
     names = sorted(
         (name for name in candidates if importance.by_feature[name]), key=lambda n: -importance.by_feature[n]
     )
+    main = max(importance.by_feature, key=lambda name: importance.by_feature[name])
     hinted = _hinted(impacts.reference, errors, names[:MOST_FEATURES])
-    names = [name for name in names[:MOST_FEATURES] if name in hinted or name in unlinked]
+    names = [name for name in names[:MOST_FEATURES] if name in {*hinted, *unlinked, main}]
     if not names:
         return None
     probe, fades = impacts.probe(errors.cases.table, importance.surrogate, MOST_ROWS), []
     rows = len(probe.matrix)
+    # Under the usual cap, a fault that strikes most rows would seem to have taken less than it has.
+    errors = replace(errors, cap=max(errors.cap, float(np.quantile(errors.cases.losses, 0.95))))
     residuals, terms = errors.residuals[:rows], curve_terms(errors.expected.outcomes[:rows])
+    scores = beyond(terms[:, :1], probe.scores / errors.task.error_scale(probe.scores))
+    of_score = (scores * residuals).sum() ** 2 / ((scores**2).sum() or np.inf)  # what a fading score explains
     for name in names:
         donors = [np.roll(probe.values(name), turn * rows // (DONORS + 1)) for turn in range(1, DONORS + 1)]
         changes = np.array([-probe.change(name, values) for values in donors])
@@ -62,9 +69,10 @@ def lost_signal(
         # Few donors make `added` noisy, which would water down the fit.
         power = float((added**2).sum() - changes.var(axis=0, ddof=1).sum() / DONORS)
         if power > 0 and (lost := float(-(added * residuals).sum() / power)) > 0:
-            own = terms[:, :1] if name in unlinked else terms
+            is_main = name == main and lost >= 0.5 and lost**2 * power >= 0.8 * of_score
+            own = terms[:, :1] if name in unlinked or is_main else terms
             z_score = _deviate(-(beyond(own, added) * beyond(own, residuals)).sum(axis=1))
-            fades.append(SignalLoss(name, lost, z_score, lost**2 * power / rows))
+            fades.append(SignalLoss(name, lost, z_score, lost**2 * power / rows, is_main))
     return max(fades, key=lambda fade: fade.gain, default=None)
 
 

@@ -105,6 +105,9 @@ def measure_inputs(reference: Reference, day: Day, scan: Scan, unusual: Collecti
     displacements = {
         name: part and part * mean_square(impacts.displacement(name)) for name, part in real.items() if impacts
     }
+    for name in (name for name, defect in defects.items() if defect.kind in ("unit", "range")):
+        if impacts:  # on a thin day the refitted surrogate can take any column for the one that tells the day
+            displacements[name] = max(displacements[name], mean_square(impacts.displacement(name, impacts.quiet)))
     backing = {driver.feature: driver.backing for driver in shift.drivers}
     changes = {}
     for name in dict.fromkeys([*defects, *moved]):

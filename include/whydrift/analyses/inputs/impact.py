@@ -35,7 +35,7 @@ class Impacts:
         assert importance.surrogate
         self.reference, self.task, self.changed = reference, task, changed
         self.rows, self.before = scored(task, rows), scored(task, reference.scan.sample.rows)
-        self._quiet = self._close = Probe(importance.surrogate, task, reference.plan, self.rows[:QUIET_ROWS])
+        self.quiet = self._close = Probe(importance.surrogate, task, reference.plan, self.rows[:QUIET_ROWS])
         if changed:
             # Fitted on both periods: the reference alone cannot know what the model does with values it never had.
             leaned_on = sorted(importance.by_feature, key=lambda name: -importance.by_feature[name])[:REFIT_FEATURES]
@@ -58,7 +58,7 @@ class Impacts:
         return max(self.reference[PermutationImportance].by_feature[name], self._close.importance(name))
 
     def displacement(self, name: str, probe: Probe | None = None) -> np.ndarray:
-        probe = probe or (self._close if name in self.changed else self._quiet)
+        probe = probe or (self._close if name in self.changed else self.quiet)
         if not probe.uses(name):
             return np.zeros_like(probe.scores)
         plan = self.reference.plan

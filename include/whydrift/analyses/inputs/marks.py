@@ -52,6 +52,11 @@ def broken_rule(name: str, before: pa.Table, today: pa.Table, is_daily: bool | N
     return None
 
 
+def has_one_value_a_day(name: str, rows: pa.Table) -> bool:
+    """As the month has. A column that is merely 0 in most rows varies within a day when it varies at all."""
+    return _share_unlike_their_day(name, rows) <= ALWAYS / 10
+
+
 def _share_unlike_their_day(name: str, rows: pa.Table) -> float:
     """Of the rows that do not hold their day's commonest value."""
     counts = (

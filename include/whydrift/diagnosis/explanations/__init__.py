@@ -1,6 +1,6 @@
 """Each explanation tests its own statistic, and gives its columns, the loss that it explains and its evidence."""
 
-from whydrift.diagnosis.explanations.inputs import broken_inputs, disguised_input
+from whydrift.diagnosis.explanations.inputs import broken_inputs, disguised_input, tainted
 from whydrift.diagnosis.explanations.outcomes import changed_segment, harder_cases, unexplained
 from whydrift.diagnosis.explanations.scores import changed_scores
 from whydrift.diagnosis.investigation import Explanation, Investigation
@@ -17,7 +17,7 @@ def explain(case: Investigation, muted: frozenset[str]) -> list[Explanation]:
         best = harder_cases(case)
         if not (best and best.finding.suspects):
             segment = changed_segment(case)
-            best = disguised_input(case, segment) or segment or best or unexplained(case)
+            best = disguised_input(case, segment) or (segment and tainted(case, segment)) or best or unexplained(case)
         return [best] if best else []
     # A broken input raises the loss wherever it strikes, by more than a surrogate can tell, so much must be left.
     rise, broken = case.change.squared_rise, {each.finding.subject for each in found}

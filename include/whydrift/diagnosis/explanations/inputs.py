@@ -8,6 +8,7 @@ import numpy as np
 from whydrift.analyses.errors.loss import LossBaseline
 from whydrift.analyses.errors.signal_loss import is_made_up_for, lost_signal, residual_test, swapped_codes
 from whydrift.analyses.inputs import FeatureChange, impact_of
+from whydrift.analyses.inputs.marks import has_one_value_a_day
 from whydrift.analyses.profile import INPUT_KINDS, Kind
 from whydrift.base.findings import Finding, Suspect
 from whydrift.diagnosis import wording
@@ -15,7 +16,7 @@ from whydrift.diagnosis.investigation import Explanation, Investigation
 from whydrift.diagnosis.thresholds import Thresholds
 from whydrift.reference.dependence import Dependence
 from whydrift.reference.fitted import Reference
-from whydrift.reference.quality import Defect, QualityBaselines
+from whydrift.reference.quality import Defect
 from whydrift.reference.surrogate import PermutationImportance
 
 _MOVED_BY: dict[str, Kind] = {"stuck": "dispersion", "unit": "location", "range": "location", "link": "dependence"}
@@ -87,6 +88,8 @@ def _telling(case: Investigation, change: FeatureChange) -> int:
     """The statistic that this kind of defect moves, before the loudest: a later season can fill the same bin."""
     window, kind = case.window, change.defect and _MOVED_BY.get(change.defect.kind)
     own = window.positions([kind] if kind else [], change.feature)
+    if change.defect and change.defect.kind == "null":
+        own = window.positions(["share"], change.feature)[-1:]
     clear = [int(at) for at in own if window.z_scores[at] >= case.bars.certain]
     return clear[0] if clear else window.alarmed(*INPUT_KINDS)[change.feature]
 
@@ -133,31 +136,44 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
     if change.displacement is None or impacts is None:
         return bool(change.defect) and case.loss_z_score >= bars.clear
     part = change.displacement / case.change.squared_rise
-    if part < bars.least_part / 2 or change.manner in ("driver", "correlate"):
+    if change.manner in ("driver", "correlate") or not (change.defect or part >= bars.least_part):
         return False
     doubt = residual_test(impacts, case.errors, change.feature)
-    if change.defect and change.defect.kind == "link":  # its values are as before, so nothing can be put back
-        loss = lost_signal(impacts, case.errors, [change.feature], [change.feature])
-        doubt = max(doubt, loss.z_score if loss else 0)
+    # Values that were lost, or dealt to the wrong rows, cannot be put back.
+    if doubt < bars.clear and (loss := lost_signal(impacts, case.errors, [change.feature], [change.feature])):
+        doubt = max(doubt, loss.z_score if loss.lost >= 0.25 else 0)
     if change.defect:  # real days swing so much that its own test can show harm where the loss does not
-        is_felt = (
-            change.displacement >= bars.least_rise * case.before[LossBaseline].squared_error and case.change.rise > 0
-        )
-        return (is_felt and doubt > bars.clear) or (
+        is_felt = change.displacement >= bars.least_impact**2 * case.before[LossBaseline].squared_error
+        return (is_felt and doubt > bars.clear and (case.change.rise > 0 or case.is_sudden)) or (
             case.loss_z_score >= bars.clear * 0.75 and part >= bars.least_part and doubt > 0
         )
-    # A new month moves the scores too, and outcomes may well not follow.
-    if (
-        part < bars.least_part
-        or case.loss_z_score < bars.clear
-        or case.before[QualityBaselines].by_column[change.feature].is_daily
-    ):
-        return False
-    own = case.window.positions(INPUT_KINDS, change.feature)
-    jumps = (case.window.alarms[own] >= bars.certain) & (np.abs(case.window.gaps[own]) >= 1.5 * bars.least_shift)
-    if not (case.is_sudden and jumps.any()):
+    if case.loss_z_score < bars.clear or not _jumped(case, change.feature):
         return False
     return doubt > (bars.clear / 2 if change.manner == "alone" else bars.clear)
+
+
+def _jumped(case: Investigation, name: str) -> bool:
+    """A new month jumps too, and outcomes may well not follow it."""
+    window, bars = case.window, case.bars
+    own = window.positions(INPUT_KINDS, name)
+    jumps = (window.alarms[own] >= bars.certain) & (np.abs(window.gaps[own]) >= 1.5 * bars.least_shift)
+    return case.is_sudden and bool(jumps.any()) and not has_one_value_a_day(name, case.before.scan.sample.rows)
+
+
+def tainted(case: Investigation, segment: Explanation) -> Explanation:
+    """Outcomes that changed along a column which itself changed on the same day are no ground for retraining."""
+    for change in case.inputs.changes:
+        is_felt = (change.displacement or 0) >= 2 * case.bars.least_part * case.change.squared_rise
+        is_marked = change.defect and change.defect.share >= case.bars.least_share
+        is_odd = (is_marked and change.feature == segment.finding.subject) or (
+            is_felt and change.manner in ("defect", "alone")
+        )
+        if is_odd and _jumped(case, change.feature):
+            summary = wording.loss_and(case.before, case.change.losses, f": {change.evidence}.")
+            suspects = (Suspect(change.feature, change.evidence, 1.0),)
+            finding = Finding("doubtful_input", "data", "now", summary, suspects, from_labels=True)
+            return Explanation(finding, segment.probe, segment.gain)
+    return segment
 
 
 def disguised_input(case: Investigation, segment: Explanation | None) -> Explanation | None:
@@ -177,12 +193,10 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
             if window.z_scores[at] >= bars.clear / 2.5 and window.gaps[at] <= -0.75 * bars.least_shift
         }
         candidates = [name for name in inputs.moves if name in unlinked or name not in inputs.well_linked]
-        shares = case.before[PermutationImportance].shares
-        dominant = {name for name in candidates if shares[name] > 2 / 3} - unlinked
-        loss = lost_signal(inputs.impacts, errors, candidates, unlinked | dominant)
-        if loss and loss.feature in dominant and loss.lost < 0.5:  # as much as spoilt labels commonly take
-            loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
-        if not loss or loss.z_score < bars.certain * 0.9 or loss.lost < 0.25 or loss.gain < least:
+        loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
+        if not loss or loss.lost < 0.25 or loss.gain < least:
+            return None
+        if loss.z_score < (bars.clear if loss.is_main else bars.certain * 0.9):
             return None
         if rival > loss.gain * 1.1 and segment and not is_made_up_for(errors, segment.segments[0]["conditions"]):
             return None

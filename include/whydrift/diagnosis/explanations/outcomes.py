@@ -46,7 +46,8 @@ def changed_segment(case: Investigation) -> Explanation | None:
 
 def _placed(case: Investigation, errors: Errors) -> Explanation | None:
     bars, change = case.bars, case.change
-    if errors.direction is None and max(change.rise, change.rate) <= 0:
+    # An easy day can hide a bad place in the total.
+    if errors.direction is None and max(change.rise, change.rate) <= 0 and not _is_placed(case):
         return None
     location = locate(case.before, errors)
     whole = errors.excess.mean() if errors.direction is not None else change.rate
@@ -80,6 +81,10 @@ def _placed(case: Investigation, errors: Errors) -> Explanation | None:
     summary = wording.loss_and(case.before, change.losses, f". {text}") if errors.direction is None else text
     finding = Finding("concept", "concept", "lasting", summary, tuple(suspects.values())[:5], from_labels=True)
     return Explanation(finding, probe, segments[0].gain if named else location.gain, rows, change.rise / change.usual)
+
+
+def _is_placed(case: Investigation) -> bool:
+    return any(case.window.alarms[at] >= case.bars.certain for at in case.window.alarmed("bin_excess").values())
 
 
 def _probe(case: Investigation, errors: Errors, segment: Segment) -> Probe:
