@@ -147,9 +147,14 @@ def hash_text(text: pa.Array) -> np.ndarray:
     return keys
 
 
+def day_keys(table: pa.Table) -> np.ndarray:
+    """Each row's day, as a number to mix into a hash."""
+    return table[DAY].cast(pa.int32()).fill_null(0).to_numpy().astype(np.uint64)
+
+
 def row_hashes(table: pa.Table) -> np.ndarray:
     """From all of each row's values, whatever batch or format held them."""
-    hashes = numbers(table, STAMP) + table[DAY].cast(pa.int32()).fill_null(0).to_numpy().astype(np.uint64)
+    hashes = numbers(table, STAMP) + day_keys(table)
     bits = np.empty_like(hashes)
     floats = bits.view(float)
     for name in sorted(set(table.column_names) - {DAY, STAMP, ID}):

@@ -11,6 +11,7 @@ from whydrift.feed import FeedCheck, Intake, check_feed
 from whydrift.feed.labels import has_labels
 from whydrift.monitor import Monitor
 from whydrift.warehouse.tables.state import days, label_delays
+from whydrift.warehouse.writing import replace_rows
 
 
 def feed_checks(connection: Connection, monitor: Monitor, first: date) -> dict[date, FeedCheck]:
@@ -29,10 +30,7 @@ def note_label_delays(connection: Connection, model: str, rows: Mapping[date, Ro
         if before.rows and not has_labels(before) and has_labels(from_bytes(Intake, rows[day]["intake"].encode()))
     ]
     if came:
-        connection.execute(label_delays.delete().where(label_delays.c.model == model, label_delays.c.day.in_(came)))
-        connection.execute(
-            label_delays.insert(), [{"model": model, "day": day, "delay_days": (night - day).days} for day in came]
-        )
+        replace_rows(connection, label_delays, model, {day: [{"delay_days": (night - day).days}] for day in came})
 
 
 def _read_intakes(connection: Connection, model: str, which: ColumnElement[bool]) -> dict[date, Intake]:

@@ -15,11 +15,11 @@ from whydrift.monitor import Monitor, Source
 from whydrift.monitor.schema import Features
 from whydrift.pipeline.regrouping import Decoded, whole_queries
 from whydrift.scan import Plan, Scan, merge_scans, scan_rows
+from whydrift.scan.scanning import Scans
 from whydrift.sources import Feed, open_log
 from whydrift.sources.feed import decoder_for
 from whydrift.tasks import Task, task_of
 
-Scans = dict[date | None, Scan]
 Boosts = Mapping[date | None, np.ndarray]
 
 

@@ -6,7 +6,6 @@ rows are shuffled before the scan, so that each query is in one place.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import partial
 
 import numpy as np
@@ -18,6 +17,7 @@ from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor, Source
 from whydrift.pipeline.regrouping import Decoded, collect, deal
 from whydrift.scan import Scan, merge_scans
+from whydrift.scan.scanning import Scans
 from whydrift.sources import Decoder, Feed
 from whydrift.sources.batches import Reader, ReadRequest, batch_rows
 from whydrift.sources.feed import decoder_for
@@ -31,7 +31,6 @@ from whydrift.sources.readers import reader_for
 from whydrift.sources.spark import Column, DataFrame, SparkTableReader, f, plain_errors, session
 from whydrift.sources.values import to_text
 
-Scans = dict[date | None, Scan]
 Batches = Iterable[pa.RecordBatch]
 _SCANS = "day date, part int, scan binary"
 _QUERY_PARTS = 512

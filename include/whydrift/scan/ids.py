@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from whydrift.base.rows import DAY, ID, STAMP, mix, numbers, row_hashes
+from whydrift.base.rows import DAY, ID, STAMP, day_keys, mix, numbers, row_hashes
 from whydrift.base.stored import Array
 from whydrift.monitor import Monitor
 from whydrift.scan.plan import Plan
@@ -34,7 +34,7 @@ class IdSample:
         known, keys = np.ones(len(table), bool), hashes
         if ID in table.column_names:
             known = numbers(table, ID) != 0
-            keys = mix(numbers(table, ID) + table[DAY].cast(pa.int32()).fill_null(0).to_numpy().astype(np.uint64))
+            keys = mix(numbers(table, ID) + day_keys(table))
         elif version:
             features = [name for name in monitor.feature_names if name != version and name in table.column_names]
             keys = row_hashes(table.select([*features, DAY, STAMP]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -122,6 +123,9 @@ def scan_rows(rows: Rows, task: Task, plan: Plan, sample_size: int, boosts: np.n
         int(hashes.sum()),
         tuple(lowest(numbers(table, STAMP)[delivered], LABEL_KEYS).tolist()),
     )
+
+
+Scans = dict[date | None, Scan]  # by day
 
 
 def merge_scans(parts: Iterable[Mapping[K, Scan]]) -> dict[K, Scan]:

@@ -103,7 +103,7 @@ class Reader(Protocol):
 
     def count(self) -> int:
         """The rows in the whole source."""
-        ...
+        return sum(len(batch.table) for batch in self.read(ReadRequest(())))
 
 
 def first_rows(batches: Iterable[Batch], at_least: int | None) -> Iterator[Batch]:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.sources.batches import Batch, ReadRequest
+from whydrift.sources.batches import Batch, Reader, ReadRequest
 from whydrift.sources.csv import read_csv
 from whydrift.sources.dating import file_days
 from whydrift.sources.jsonl import read_jsonl
@@ -39,7 +39,7 @@ _OTHER_PARTS = re.compile(r"|orc|avro|snappy|deflate|(?!md5|sha\d|h5|mp\d).*\d.*
 
 
 @dataclass(frozen=True)
-class FileReader:
+class FileReader(Reader):
     source: Source
     share: File | None = None  # if given, all that this reader reads
     may_be_empty: bool = False  # whether a folder with no file in it yet is in order
@@ -57,9 +57,6 @@ class FileReader:
                         value = pa.scalar(partitions[constants[name]], pa.string())
                         table = table.append_column(name, pa.repeat(value, len(table)))
                     yield Batch(table, file.day, origin=file.name)
-
-    def count(self) -> int:
-        return sum(len(batch.table) for batch in self.read(ReadRequest(())))
 
     def split(self, request: ReadRequest) -> list["FileReader"]:
         """Readers that give the same rows between them, and can be sent to other machines."""

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from whydrift.errors import SettingsError, WhydriftError
 from whydrift.monitor.source import Source, expand
-from whydrift.sources.batches import Batch, ReadRequest, TimeForm, in_batches, pick
+from whydrift.sources.batches import Batch, Reader, ReadRequest, TimeForm, in_batches, pick
 from whydrift.sources.locating import File
 from whydrift.sources.nesting import needed, unnesting
 from whydrift.sources.table_formats import iceberg_versions
@@ -53,7 +53,7 @@ def read_iceberg(folder: File, source: Source, request: ReadRequest) -> Iterator
 
 
 @dataclass(frozen=True)
-class IcebergCatalogReader:
+class IcebergCatalogReader(Reader):
     source: Source
 
     @unnesting
@@ -64,9 +64,6 @@ class IcebergCatalogReader:
 
             with load_catalog(catalog) as opened:
                 yield from map(Batch, _scan(opened.load_table(name), request))
-
-    def count(self) -> int:
-        return sum(len(batch.table) for batch in self.read(ReadRequest(())))
 
 
 def _scan(table: Any, request: ReadRequest) -> Iterator[pa.Table]:

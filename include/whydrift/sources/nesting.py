@@ -16,7 +16,7 @@ from whydrift.sources.batches import Batch, ReadRequest, Window, blank_table
 from whydrift.sources.json_text import from_json, parse_cells
 from whydrift.sources.payloads import PAYLOADS, payload_columns, unpack
 from whydrift.sources.times import AmbiguousDate
-from whydrift.sources.values import mask, matches, only, to_text
+from whydrift.sources.values import is_list, mask, matches, only, to_text
 
 DEEPEST = 20  # steps in a path
 _MOST_KEYS = 1_000  # a map with more has data for keys, and is not listed key by key
@@ -153,7 +153,7 @@ def _members(values: pa.Array) -> Members:
         return {field.name: partial(pc.struct_field, values, at) for at, field in enumerate(kind)}
     if pa.types.is_map(kind):
         return {str(key): partial(pc.map_lookup, values, key, "last") for key in values.keys.unique()}
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+    if is_list(kind):
         lengths = pc.list_value_length(values).fill_null(0).to_numpy()
         items, starts = values.flatten(), np.cumsum(lengths) - lengths
         return {str(at): partial(_items_at, items, starts, lengths, at) for at in range(lengths.max(initial=0))}

@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 
 from whydrift.base.rows import EMBEDDING, TEXT, Column
 from whydrift.errors import WhydriftError
-from whydrift.sources.encoders.embedding import is_list, read_vectors
+from whydrift.sources.encoders.embedding import read_vectors
 from whydrift.sources.encoders.text import UNSPACED
-from whydrift.sources.values import matches, to_text
+from whydrift.sources.values import is_list, matches, to_text
 
 _LOOKED_AT = 1_000
 _FEWEST_TEXTS = 50  # sentences that are fewer can each be a category

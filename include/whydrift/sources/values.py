@@ -207,6 +207,10 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
     return mask(pc.match_substring_regex(text, pattern))
 
 
+def is_list(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+
+
 def is_word(text: pa.Array, words: Sequence[str]) -> np.ndarray:
     """Whether each value is null, or one of the words in any letter case."""
     return mask(pc.is_in(pc.ascii_lower(text), pa.array([*words, None], pa.string())))

@@ -15,7 +15,7 @@ import pyarrow as pa
 from scipy.special import gammaln
 
 from whydrift.base.caching import cached_property
-from whydrift.base.rows import DAY, IDENTIFIER, NUMERIC, QUERY, Column, mix, numbers, row_hashes, row_weights
+from whydrift.base.rows import IDENTIFIER, NUMERIC, QUERY, Column, day_keys, mix, numbers, row_hashes, row_weights
 from whydrift.tasks.base import Fitted, Supervised
 from whydrift.tasks.intervals import Figure, powers
 from whydrift.tasks.metric import SHARE, Metric
@@ -162,9 +162,8 @@ class Ranking(Supervised):
         derived = np.full((len(names), len(rows)), np.nan)
         monitor, hashes = self.monitor, row_hashes(rows)
         given = numbers(rows, monitor.query or "")
-        days = rows[DAY].cast(pa.int32()).fill_null(0).to_numpy().astype(np.uint64)
         # An id that comes back on another day is another query, and a row with none is a query of its own.
-        queries = np.where(np.isnan(given), hashes, mix(mix(given) + days)) >> 12
+        queries = np.where(np.isnan(given), hashes, mix(mix(given) + day_keys(rows))) >> 12
         if len(known := np.flatnonzero(~np.isnan(given))):
             served = (
                 numbers(rows, monitor.position) if monitor.position else -numbers(rows, monitor.prediction_columns[0])

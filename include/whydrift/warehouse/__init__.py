@@ -1,4 +1,4 @@
-"""Where results are kept: any database that SQLAlchemy reaches, and a local SQLite file by default."""
+"""Where results are kept: a local SQLite file by default, or PostgreSQL. It stores, and does not judge."""
 
 from whydrift.warehouse.database import Warehouse, open_warehouse
 

@@ -14,17 +14,13 @@ from whydrift.base.rows import mix
 from whydrift.errors import WhydriftError
 from whydrift.monitor import limits
 from whydrift.monitor.features import NOT_NUMBERS, OTHER_DIMENSION, ZERO_VECTOR
-from whydrift.sources.values import NULL_WORDS, is_word, only, to_numbers, to_text
+from whydrift.sources.values import NULL_WORDS, is_list, is_word, only, to_numbers, to_text
 
 CLUSTERS, CLUSTER_AXES, NOVELTY_AXES = 12, 16, 32
 _SAMPLE_CELLS = 2**23
 _SAME_NORM = 0.01  # rounding to half precision moves a norm by less
 _WILD_NORM = 10  # times the median: one such vector would decide every axis
 _LEAST_VARIANCE = 1e-4  # of an axis, over the mean of all: below it there is only rounding
-
-
-def is_list(kind: pa.DataType) -> bool:
-    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
 
 
 def read_vectors(stored: pa.Array) -> tuple[np.ndarray, np.ndarray]:

@@ -12,8 +12,7 @@ import pyarrow.compute as pc
 from whydrift.base.rows import hash_text
 from whydrift.errors import WhydriftError
 from whydrift.monitor import limits
-from whydrift.sources.encoders.embedding import is_list
-from whydrift.sources.values import NULL_WORDS, is_word, only, to_text
+from whydrift.sources.values import NULL_WORDS, is_list, is_word, only, to_text
 
 TOPICS, TOPIC_WORDS, NAMING_WORDS = 12, 5_000, 3
 SHARED_BY = 20  # distinct texts: a rarer word could be one person's, and is never shown
