@@ -17,7 +17,7 @@ from whydrift.scan import Scan
 from whydrift.scan.segments import Conditions, SegmentTally, groups
 from whydrift.tasks import Metric, Totals
 
-COMPLETE = 0.9  # of the reference's labelled share
+MOSTLY_LABELLED = 0.9  # of the reference's labelled share
 BY_CHANCE = 0.01  # a PSI that sampling alone gives more often than this breaks no rule
 
 
@@ -58,7 +58,7 @@ def check_alerts(reference: Reference, day: Day) -> Results:
 
 
 def metric_alerts(reference: Reference, scan: Scan, records: Sequence[Performance], days: int = 1) -> Results:
-    is_complete, results = arrived(reference, scan) >= COMPLETE, []
+    is_complete, results = arrived(reference, scan) >= MOSTLY_LABELLED, []
     for alert in reference.monitor.alerts:
         if metric := reference.task.metrics.get(alert.metric or ""):
             readings = [

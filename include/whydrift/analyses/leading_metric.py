@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from whydrift.analyses.alerts import COMPLETE, arrived
+from whydrift.analyses.alerts import MOSTLY_LABELLED, arrived
 from whydrift.analyses.analysis import Day
 from whydrift.base.findings import Finding, Results
 from whydrift.reference.baseline import Baseline, Periods
@@ -18,7 +18,7 @@ from whydrift.scan.segments import WHOLE_RESOLUTION
 from whydrift.tasks import Figure, Metric, Totals
 
 WINDOWS = (1, 3, 7)  # runs of pooled days: money comes in lumps, so one day seldom shows even a doubling
-Z_LIMIT = 3.5  # an ordinary day passes it about once in 4,000 looks
+WORSE_Z = 3.5  # an ordinary day passes it about once in 4,000 looks
 OWN_VARIANCE = 0.25  # its part in the test's: one huge amount can then give a z-score of 2 at most
 LEAST_CHANGE = 0.1  # of the way from the usual figure to a perfect one, or to zero
 
@@ -99,7 +99,9 @@ class _Window:
         # The first labels are often of one kind. A total can only grow, so its missing rows count as nothing.
         shares = {each: arrived(reference, scan) for each, scan in scans.items()}
         kept = [
-            each for each in sorted(scans) if metric.is_total or not metric.needs_labels or shares[each] >= COMPLETE
+            each
+            for each in sorted(scans)
+            if metric.is_total or not metric.needs_labels or shares[each] >= MOSTLY_LABELLED
         ]
         totals = reduce(Totals.merge, (scans[each].segments[0].totals for each in kept), Totals())
         figure, baseline = (
@@ -127,7 +129,7 @@ class _Window:
     def is_clearly_worse(self, factor: float) -> bool:
         perfect = self.metric.limits[1] if self.metric.better == "higher" else 0
         room = abs((self.usual or 0) - (perfect if np.isfinite(perfect) else 0))
-        return self.z_score > Z_LIMIT * factor**0.25 and self.harm > LEAST_CHANGE * factor * room
+        return self.z_score > WORSE_Z * factor**0.25 and self.harm > LEAST_CHANGE * factor * room
 
     @property
     def figures(self) -> str:

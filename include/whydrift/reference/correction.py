@@ -15,9 +15,9 @@ from whydrift.reference.trees import Trees, WhatIf
 from whydrift.tasks import Supervised
 
 # Few, bold trees: every one of them is walked for every sampled row, every night.
-MOST_ROUNDS, MOST_TREES = 30, 300
-MOST_FEATURES, PROBE_ROWS, CONFIRMED = 16, 12_000, 3.0
-FEWEST_DAYS = 6
+MOST_ROUNDS, MOST_CORRECTING_TREES = 30, 300
+MOST_CORRECTING_FEATURES, SCREENING_ROWS, CONFIRMED = 16, 12_000, 3.0
+FEWEST_TO_SPLIT_BY_DAY = 6
 _GROWTH = {"learning_rate": 0.3, "num_leaves": 20, "lambda_l2": 5, "cat_l2": 5, "max_cat_to_onehot": 8}
 
 
@@ -71,7 +71,7 @@ class _Fitting:
     def halves(self) -> list[np.ndarray]:
         """By day where there are enough, so that one day's weather is not learnt as a rule."""
         days, order = np.unique(days_of(self.cases.table), return_inverse=True)
-        splits = [order % 2 == 0] if len(days) >= FEWEST_DAYS else []
+        splits = [order % 2 == 0] if len(days) >= FEWEST_TO_SPLIT_BY_DAY else []
         splits += [self.cases.folds(2) == 0]
         # Rows that are nearly all copies of one another can only be dealt out in turn.
         first = next((split for split in splits if 0.3 < split.mean() < 0.7), np.arange(len(order)) % 2 == 0)
@@ -79,7 +79,7 @@ class _Fitting:
 
     def grow(self, matrix: np.ndarray, names: tuple[str, ...], rounds: int = MOST_ROUNDS, **more: Any) -> Trees:
         categorical = categorical_positions(self.reference.plan, names)
-        rounds = max(min(rounds, MOST_TREES // self.start.shape[1]), 1)
+        rounds = max(min(rounds, MOST_CORRECTING_TREES // self.start.shape[1]), 1)
         settings: dict[str, Any] = self.family.objective | _GROWTH | more
         return Trees.fit(matrix, self.labels, categorical, rounds, start=self.start.squeeze(), **settings)
 
@@ -91,8 +91,10 @@ class _Fitting:
         grow = partial(self.grow, matrix, names, min_gain_to_split=least_gain)
         models = list(in_threads(lambda half: grow(held_out=half), halves))
         gains = np.sum([trees.gains[: len(names)] for trees in models], axis=0)
-        tried = [position for position in np.argsort(-gains, kind="stable")[:MOST_FEATURES] if gains[position]]
-        probes = [np.flatnonzero(half)[:PROBE_ROWS] for half in halves]
+        tried = [
+            position for position in np.argsort(-gains, kind="stable")[:MOST_CORRECTING_FEATURES] if gains[position]
+        ]
+        probes = [np.flatnonzero(half)[:SCREENING_ROWS] for half in halves]
         harms = np.hstack([self._harms(t, matrix[rows], rows, tried) for t, rows in zip(models, probes, strict=True)])
         days = days_of(self.cases.table)[np.concatenate(probes)]
         return tuple(names[position] for position, harm in zip(tried, harms, strict=True) if _is_sure(harm, days))
@@ -108,6 +110,6 @@ def _is_sure(harm: np.ndarray, days: np.ndarray) -> bool:
     """Rows of one day rise and fall together, so the days must agree as well as the rows."""
     centred, (found, day) = harm - harm.mean(), np.unique(days, return_inverse=True)
     variance = centred @ centred
-    if len(found) >= FEWEST_DAYS:
+    if len(found) >= FEWEST_TO_SPLIT_BY_DAY:
         variance = max(variance, (np.bincount(day, centred) ** 2).sum() * len(found) / (len(found) - 1))
     return bool(harm.sum() > CONFIRMED * np.sqrt(variance))

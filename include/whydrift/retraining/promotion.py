@@ -17,7 +17,7 @@ from whydrift.retraining.weights import Segments, in_segments
 
 TaskName = Literal["binary", "multiclass", "regression", "ranking"]
 
-FEWEST_ROWS = 30
+FEWEST_TARGETED = 30
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def compare_models(
     whole, aimed = table.iloc[0], table.iloc[1]
 
     promote = False
-    if aimed.row_count < FEWEST_ROWS:
+    if aimed.row_count < FEWEST_TARGETED:
         summary = f"Keep the serving model: {aimed.row_count} labelled {unit} in the target are too few to judge."
         return ModelComparison(promote, summary, table)
     if not aimed.upper < 0:

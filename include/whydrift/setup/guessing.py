@@ -10,7 +10,7 @@ import pyarrow as pa
 from whydrift.errors import WhydriftError
 from whydrift.monitor.schema import TASKS_WITH
 from whydrift.setup.outputs import Output, guess_output, is_decision, is_output, names_of, task_for
-from whydrift.setup.profile import Profile
+from whydrift.setup.profile import ColumnProfile
 from whydrift.setup.recognising import recognise
 
 _TIME = {"ts", "timestamp", "time", "datetime", "date", "day", "at", "dt", "ds"}
@@ -36,19 +36,19 @@ _OF_FORECASTS = {
 @dataclass
 class Guess:
     keys: dict[str, Any]  # of a monitor file, but for `features`
-    features: list[Profile] = field(default_factory=list)
+    features: list[ColumnProfile] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # by column, why it is no feature
     doubts: dict[str, str] = field(default_factory=dict)  # by key, a sentence
 
 
-def guess_roles(columns: Mapping[str, Profile], given: Mapping[str, Any], search: bool) -> Guess:
+def guess_roles(columns: Mapping[str, ColumnProfile], given: Mapping[str, Any], search: bool) -> Guess:
     """`given` are keys of a monitor file. With `search`, it looks for a time, an id, a prediction and a target."""
     guess = Guess(dict(given))
 
-    def free() -> list[Profile]:
+    def free() -> list[ColumnProfile]:
         return [column for column in columns.values() if column.name not in named_columns(guess.keys)]
 
-    def flat() -> list[Profile]:
+    def flat() -> list[ColumnProfile]:
         return [column for column in free() if column.is_flat]
 
     if search:
@@ -99,7 +99,9 @@ def named_columns(keys: Mapping[str, Any]) -> list[str]:
     return [name for key in roles for name in names_of(keys.get(key))]
 
 
-def _output(columns: Mapping[str, Profile], rest: list[Profile], given: Mapping[str, Any], search: bool) -> Output:
+def _output(
+    columns: Mapping[str, ColumnProfile], rest: list[ColumnProfile], given: Mapping[str, Any], search: bool
+) -> Output:
     task, prediction, target = given.get("task"), given.get("prediction"), columns.get(given.get("target", ""))
     if isinstance(prediction, Mapping):
         return Output(task or "multiclass")
@@ -110,7 +112,7 @@ def _output(columns: Mapping[str, Profile], rest: list[Profile], given: Mapping[
     return task_for(columns[prediction], target, task, "positive" in given)
 
 
-def _is_time(column: Profile, timestamp_format: str | None) -> bool:
+def _is_time(column: ColumnProfile, timestamp_format: str | None) -> bool:
     """Many numbers could be times, so those need a name that says so."""
     if pa.types.is_timestamp(column.stored.type) or pa.types.is_date(column.stored.type):
         return True
@@ -120,8 +122,8 @@ def _is_time(column: Profile, timestamp_format: str | None) -> bool:
     return (not bare_numbers or bool(column.words & _TIME)) and column.holds_times(timestamp_format)
 
 
-def _guess_timestamp(guess: Guess, columns: Sequence[Profile]) -> None:
-    def rank(column: Profile) -> tuple[bool, ...]:
+def _guess_timestamp(guess: Guess, columns: Sequence[ColumnProfile]) -> None:
+    def rank(column: ColumnProfile) -> tuple[bool, ...]:
         return bool(column.words & _SCORING_TIME), column.words <= _TIME, not column.words & {"date", "day"}
 
     if not (times := [column for column in columns if _is_time(column, guess.keys.get("timestamp_format"))]):
@@ -132,11 +134,11 @@ def _guess_timestamp(guess: Guess, columns: Sequence[Profile]) -> None:
         guess.doubts["timestamp"] = f"`{others[0].name}` holds times too. Name the time at which a row was scored."
 
 
-def _is_id(column: Profile) -> bool:
+def _is_id(column: ColumnProfile) -> bool:
     return bool(column.words & _ID) and column.is_unique
 
 
-def _why_no_feature(column: Profile, scores: Sequence[Profile], timestamp_format: str | None) -> str | None:
+def _why_no_feature(column: ColumnProfile, scores: Sequence[ColumnProfile], timestamp_format: str | None) -> str | None:
     if _SERVER_FIELDS.fullmatch(column.name) or (column.words & _BOOKKEEPING and column.words <= _BOOKKEEPING | {"0"}):
         return "it is named like bookkeeping"
     if scores and is_output(column):

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whydrift.errors import WhydriftError
-from whydrift.setup.profile import Profile
+from whydrift.setup.profile import ColumnProfile
 from whydrift.sources.values import category_names
 
 MOST_CLASSES = 20  # whole numbers with no more values than this may be classes or clusters
@@ -44,12 +44,12 @@ def names_of(given: Any) -> list[str]:
     return [] if given is None else [str(given)]
 
 
-def is_output(column: Profile) -> bool:
+def is_output(column: ColumnProfile) -> bool:
     named = column.words & _PREDICTION - {"prob", "probability"} or column.words <= _PREDICTION | _MAYBE_PREDICTION
     return bool(_RESPONSE.fullmatch(column.name) or (named and not _REQUEST.fullmatch(column.name)))
 
 
-def is_decision(column: Profile, score: Profile) -> bool:
+def is_decision(column: ColumnProfile, score: ColumnProfile) -> bool:
     """Whether each of its few values goes with its own range of the score.
 
     A strong input can part the scores too, but it leaves a gap between them, where a threshold cuts through a crowd.
@@ -78,7 +78,9 @@ def auc(scores: np.ndarray, outcomes: np.ndarray) -> float:
     return float(below.mean() / len(negatives) / 2) if len(positives) and len(negatives) else 0.5
 
 
-def task_for(prediction: Profile, target: Profile | None, task: str | None, has_positive: bool = False) -> Output:
+def task_for(
+    prediction: ColumnProfile, target: ColumnProfile | None, task: str | None, has_positive: bool = False
+) -> Output:
     """The task of a known prediction and target, unless it is given, and the label that a binary score predicts."""
     output = Output(task or "regression", prediction.name, target.name if target else None)
     outcomes = len(target.values) if target else 0
@@ -104,7 +106,7 @@ def task_for(prediction: Profile, target: Profile | None, task: str | None, has_
 
 
 def guess_output(
-    columns: Sequence[Profile], task: str | None, prediction: Profile | None, target: Profile | None
+    columns: Sequence[ColumnProfile], task: str | None, prediction: ColumnProfile | None, target: ColumnProfile | None
 ) -> Output:
     """Fills in whichever of the task, the prediction and the target the user did not give, from the other columns."""
     if task == "projection":
@@ -129,8 +131,8 @@ def guess_output(
     return output
 
 
-def _likeliest_prediction(columns: Sequence[Profile], doubts: dict[str, str]) -> Profile:
-    def rank(column: Profile) -> tuple[bool, ...]:
+def _likeliest_prediction(columns: Sequence[ColumnProfile], doubts: dict[str, str]) -> ColumnProfile:
+    def rank(column: ColumnProfile) -> tuple[bool, ...]:
         return is_output(column), column.is_continuous, column.is_probability
 
     named = [column for column in columns if is_output(column) or column.words & (_PREDICTION | _MAYBE_PREDICTION)]
@@ -148,8 +150,8 @@ def _likeliest_prediction(columns: Sequence[Profile], doubts: dict[str, str]) ->
 
 
 def likeliest_target(
-    prediction: Profile, columns: Sequence[Profile], task: str | None, doubts: dict[str, str]
-) -> Profile | None:
+    prediction: ColumnProfile, columns: Sequence[ColumnProfile], task: str | None, doubts: dict[str, str]
+) -> ColumnProfile | None:
     """One that is named so, or else the column whose mean is closest to the prediction, in each tenth of them.
 
     Correlation would not do: the model's strongest input follows the prediction more closely than the target does.
@@ -182,7 +184,7 @@ def likeliest_target(
     return None
 
 
-def class_scores(columns: Sequence[Profile]) -> Iterator[dict[str, Profile]]:
+def class_scores(columns: Sequence[ColumnProfile]) -> Iterator[dict[str, ColumnProfile]]:
     """Probabilities that add up to 1, by class: neighbouring columns whose names share a start or an end."""
     scores = [column for column in columns if column.is_probability and not column.is_whole]
     for start in range(len(scores) - 1):
@@ -205,7 +207,9 @@ def _differences(names: list[str]) -> list[str]:
     return names
 
 
-def _multiclass(scores: dict[str, Profile], columns: Sequence[Profile], target: Profile | None) -> Output:
+def _multiclass(
+    scores: dict[str, ColumnProfile], columns: Sequence[ColumnProfile], target: ColumnProfile | None
+) -> Output:
     def plain(text: str) -> str:
         return re.sub(r"[\W_]", "", category_names(pa.array([text]))[0].as_py() or text).lower()
 
@@ -222,7 +226,7 @@ def _multiclass(scores: dict[str, Profile], columns: Sequence[Profile], target: 
 Candidate = tuple[str, str | None, np.ndarray]  # a column, its positive value if it needs one, and its outcomes
 
 
-def _as_outcomes(columns: Sequence[Profile]) -> Iterator[Candidate]:
+def _as_outcomes(columns: Sequence[ColumnProfile]) -> Iterator[Candidate]:
     for column in columns:
         if len(column.known) and np.isin(column.known, (0, 1)).all() and len(column.values) <= len(set(column.known)):
             yield column.name, None, column.numbers

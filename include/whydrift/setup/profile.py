@@ -20,7 +20,7 @@ _ROWS, _BYTES = 100_000, 2**27
 
 
 @dataclass(frozen=True)
-class Profile:
+class ColumnProfile:
     """One column."""
 
     name: str
@@ -100,7 +100,9 @@ class Profile:
         return pa.table({self.name: self.stored})
 
 
-def profile_columns(reader: Reader, named: Sequence[str], origin: str, all_columns: bool = True) -> dict[str, Profile]:
+def profile_columns(
+    reader: Reader, named: Sequence[str], origin: str, all_columns: bool = True
+) -> dict[str, ColumnProfile]:
     """The named columns, under the user's spelling, and with `all_columns` every other leaf."""
     table = _first_rows(reader, None if all_columns else tuple(named))
     columns = {name: whole(table[name]) for name in table.column_names}
@@ -114,7 +116,7 @@ def profile_columns(reader: Reader, named: Sequence[str], origin: str, all_colum
     if absent := [name for name in named if name not in columns]:
         stored = _first_rows(reader, None).column_names
         raise WhydriftError(f"{origin} has no column `{absent[0]}`; {suggestion(absent[0], stored)}")
-    return {name: Profile(name, values) for name, values in columns.items()}
+    return {name: ColumnProfile(name, values) for name, values in columns.items()}
 
 
 def _first_rows(reader: Reader, names: tuple[str, ...] | None) -> pa.Table:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from whydrift.errors import WhydriftError
 from whydrift.setup.outputs import TARGET, class_scores, is_output, likeliest_target
-from whydrift.setup.profile import Profile
+from whydrift.setup.profile import ColumnProfile
 from whydrift.sources.values import category_names
 
 Keys = dict[str, Any]  # of a monitor file
@@ -23,7 +23,7 @@ _CLASS, _CONFIDENCE = {"class", "label", "category", "intent"}, {"confidence", "
 _QUANTILE = re.compile(r"(?i)(?:.*[_\W])?(?:p|q|quantile)[_\W]?(?:(\d\d?)|0[._](\d+))")
 
 
-def recognise(columns: Sequence[Profile], given: Mapping[str, Any], search: bool, doubts: dict[str, str]) -> Keys:
+def recognise(columns: Sequence[ColumnProfile], given: Mapping[str, Any], search: bool, doubts: dict[str, str]) -> Keys:
     """`columns` are those that have no role yet, and the given prediction and target. Empty for any other model."""
     if "query" in given:
         given = {"task": "ranking", **given}
@@ -32,12 +32,14 @@ def recognise(columns: Sequence[Profile], given: Mapping[str, Any], search: bool
 
 
 class _Log:
-    def __init__(self, columns: dict[str, Profile], given: Mapping[str, Any], search: bool, doubts: dict[str, str]):
+    def __init__(
+        self, columns: dict[str, ColumnProfile], given: Mapping[str, Any], search: bool, doubts: dict[str, str]
+    ):
         self.given, self.search, self.doubts, self.task = given, search, doubts, given.get("task")
         self.prediction, self.target = (columns.pop(str(given.get(key)), None) for key in ("prediction", "target"))
         self.free = list(columns.values())
 
-    def _named(self, words: set[str]) -> list[Profile]:
+    def _named(self, words: set[str]) -> list[ColumnProfile]:
         return [column for column in self.free if column.words & words and not is_output(column)]
 
     def ranker(self) -> Keys:
@@ -115,14 +117,14 @@ class _Log:
         return {"task": "multiclass", **_names(prediction=guess, confidence=confidence, target=target)}
 
 
-def _names(**columns: Profile | None) -> Keys:
+def _names(**columns: ColumnProfile | None) -> Keys:
     return {key: column.name for key, column in columns.items() if column}
 
 
-def _agreeing(guess: Profile, columns: Sequence[Profile]) -> Profile | None:
+def _agreeing(guess: ColumnProfile, columns: Sequence[ColumnProfile]) -> ColumnProfile | None:
     """The column that most often holds the predicted class, beyond what it does by chance."""
 
-    def agreement(column: Profile) -> float:
+    def agreement(column: ColumnProfile) -> float:
         own = category_names(column.stored)
         real, by_chance = (pc.mean(pc.equal(own, names)).as_py() or 0 for names in (guessed, guessed[::-1]))
         return real - by_chance

@@ -32,7 +32,7 @@ def batch_rows(width: int) -> int:
 
 
 @dataclass(frozen=True)
-class Window:
+class WantedDays:
     """The days that are wanted. A reader may give other rows too, and must give those that have no readable time."""
 
     clock: Clock
@@ -64,7 +64,7 @@ class Window:
 @dataclass(frozen=True)
 class ReadRequest:
     names: tuple[str, ...] | None = None  # None asks for every column
-    window: Window | None = None
+    window: WantedDays | None = None
     categorical: frozenset[str] = frozenset()  # worth reading as dictionaries
     verbatim: frozenset[str] = frozenset()  # their padding is part of the value
 

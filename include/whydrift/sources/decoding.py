@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from whydrift.base.rows import DAY, ID, NUMERIC, STAMP, Column, DataProblem, Rows, mix, whole
-from whydrift.sources.batches import Batch, ReadRequest, Window, pick
+from whydrift.sources.batches import Batch, ReadRequest, WantedDays, pick
 from whydrift.sources.dating import TIME, Calendar
 from whydrift.sources.encoders import encode
 from whydrift.sources.examples import example, unknown_labels
@@ -44,7 +44,7 @@ class Decoder:
         plain = {name: column for name, column in self.columns.items() if not column.encoding}
         categorical = frozenset(name for name, column in plain.items() if column.kind == "categorical")
         verbatim = frozenset(name for name in categorical if self.columns[name].choices == VERBATIM)
-        return ReadRequest(self.names, Window(clock, days) if days else None, categorical, verbatim)
+        return ReadRequest(self.names, WantedDays(clock, days) if days else None, categorical, verbatim)
 
     def __call__(self, raw: Batch | pa.Table | pa.RecordBatch) -> dict[date | None, Rows]:
         """Takes a batch of a feed, or bare Arrow rows from elsewhere."""

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from whydrift.base.rows import whole
 from whydrift.errors import SettingsError
-from whydrift.sources.batches import Batch, ReadRequest, Window, blank_table
+from whydrift.sources.batches import Batch, ReadRequest, WantedDays, blank_table
 from whydrift.sources.json_text import from_json, parse_cells
 from whydrift.sources.payloads import PAYLOADS, payload_columns, unpack
 from whydrift.sources.times import AmbiguousDate
@@ -64,7 +64,7 @@ def unnesting(read: Callable[[R, ReadRequest], Iterator[Batch]]) -> Callable[[R,
     return unnested
 
 
-def _of_the_days(requests: pa.Table, window: Window) -> pa.Table:
+def _of_the_days(requests: pa.Table, window: WantedDays) -> pa.Table:
     """Unpacking is slow, so requests that are known to be of other days leave first."""
     clock, days = window.clock, window.days
     outside = requests.select([name for name in requests.column_names if name not in PAYLOADS])

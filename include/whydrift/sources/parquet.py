@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from whydrift.monitor import Source
-from whydrift.sources.batches import ReadRequest, Window, batch_rows, blank_table, pick
+from whydrift.sources.batches import ReadRequest, WantedDays, batch_rows, blank_table, pick
 from whydrift.sources.locating import File
 from whydrift.sources.nesting import needed
 
@@ -92,7 +92,7 @@ def split_parquet(file: File) -> list[File]:
     return [replace(file, row_groups=tuple(run)) for run in runs.values()]
 
 
-def _may_hold(chunk: pq.ColumnChunkMetaData, kind: pa.DataType, window: Window) -> bool:
+def _may_hold(chunk: pq.ColumnChunkMetaData, kind: pa.DataType, window: WantedDays) -> bool:
     statistics = chunk.statistics
     typed = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
     if not (typed and statistics and statistics.has_min_max and statistics.null_count == 0):

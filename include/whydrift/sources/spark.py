@@ -16,7 +16,7 @@ import pyarrow as pa
 from whydrift.base.cores import threads
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Source
-from whydrift.sources.batches import Batch, ReadRequest, TimeForm, Window, blank_table
+from whydrift.sources.batches import Batch, ReadRequest, TimeForm, WantedDays, blank_table
 from whydrift.sources.nesting import needed, unnesting
 
 try:
@@ -107,7 +107,7 @@ class SparkTableReader:
             return self.select(ReadRequest(()))[0].count()
 
 
-def _within(time: Column, kind: str, window: Window) -> Column:
+def _within(time: Column, kind: str, window: WantedDays) -> Column:
     def bound(value: Any) -> Column:
         return f.lit(str(value)).cast(kind) if kind == "timestamp_ntz" else f.lit(value)
 

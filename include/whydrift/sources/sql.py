@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from whydrift.base.days import ONE_DAY
 from whydrift.base.rows import whole
 from whydrift.monitor import Source
-from whydrift.sources.batches import Batch, ReadRequest, TimeForm, Window, blank_table, from_objects
+from whydrift.sources.batches import Batch, ReadRequest, TimeForm, WantedDays, blank_table, from_objects
 from whydrift.sources.connecting import connected
 from whydrift.sources.dialects import form_of_type, form_of_value, type_name
 from whydrift.sources.nesting import needed, unnesting
@@ -86,7 +86,7 @@ def _from_mysql(connection: sa.Connection, query: sa.Select, types: Sequence[str
         yield table
 
 
-def _within(time: sa.ColumnClause[Any], form: TimeForm | None, window: Window) -> sa.ColumnElement[bool]:
+def _within(time: sa.ColumnClause[Any], form: TimeForm | None, window: WantedDays) -> sa.ColumnElement[bool]:
     """Keeps the wanted days, and any time that is not of the usual form: the clock will judge those."""
     if form == "text" and not window.clock.format:
         # Text sorts by the day in its own zone, which can be two days from the monitor's.
