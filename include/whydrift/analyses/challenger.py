@@ -19,7 +19,7 @@ from whydrift.tasks import Supervised
 from whydrift.tasks.intervals import Z
 
 # Timid on purpose: a challenger that learns last week's weather loses on the next, and hides a real gain.
-ROUNDS, MOST_TREES, FEWEST_ROWS = 15, 200, 30
+ROUNDS, MOST_TREES, FEWEST_LEARNT = 15, 200, 30
 _GROWTH = {"learning_rate": 0.1, "num_leaves": 15, "lambda_l2": 10, "min_data_in_leaf": 10, "min_data_per_group": 10}
 
 
@@ -37,7 +37,7 @@ class Gain:
 def retrained_losses(reference: Reference, train: pa.Table, test: Cases) -> np.ndarray | None:
     """Each test row's loss, after trees have learnt from `train` what the serving scores miss."""
     task, plan, monitor = reference.task_as(Supervised), reference.plan, reference.monitor
-    if len(learnt := Cases.of(task, train)) < FEWEST_ROWS or not len(test):
+    if len(learnt := Cases.of(task, train)) < FEWEST_LEARNT or not len(test):
         return None
     names = tuple(dict.fromkeys(monitor.feature_names + monitor.context))
 

@@ -40,7 +40,7 @@ def diagnose(reference: Reference, day: Day) -> Results:
     served, comparisons = without_shadows(reference, day.scan)
     profile = reference[Profiler].measure(reference, served)
     own = Results(findings=lost_scores(reference, day.scan), notes=comparisons)
-    own.kept = {"profile": to_bytes(profile), "rows": to_bytes(Draw.of(served))}
+    own.kept = {"profile": to_bytes(profile), "rows": to_bytes(Draw.of(served).to_keep())}
     own.scores_in_doubt = _are_in_doubt(reference[Profiler], profile, bars)
     log, scan = log_findings(reference, day.scan, bars), day.pooled(reference.pooled_days)
     if scan.row_count < FEWEST_ROWS:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from whydrift.analyses.errors.conditions import Condition
 from whydrift.analyses.performance import loss_of
@@ -34,11 +35,10 @@ def without_shadows(reference: Reference, scan: Scan) -> tuple[Scan, list[str]]:
     shadows = [name for name, share in shared.items() if share > 0.5 and name != champion]
     named = Condition(column, "not in", tuple(name for name in shadows if name is not None))
 
-    def serving(rows) -> np.ndarray:  # type: ignore[no-untyped-def]
+    def serving(rows: pa.Table) -> np.ndarray:
         return named.holds(rows) & (Condition(column, "is not null").holds(rows) | (None not in shadows))
 
-    rows, labelled = scan.sample.rows, scan.sample.labelled_rows
-    whole = Draw(rows, None if labelled is rows else labelled, scan.row_count, scan.labelled_count)
+    served = (whole := Draw.of(scan)).where(serving(whole.rows), serving(whole.labelled_rows))
     losses = {name: loss_of(task, today[name].totals) for name in (champion, *shadows)}
     notes = [
         f"Version {quoted(name or 'null')} runs in the shadow of {quoted(champion or 'null')}, which alone is judged"
@@ -50,4 +50,4 @@ def without_shadows(reference: Reference, scan: Scan) -> tuple[Scan, list[str]]:
         for name in shadows[:3]
         if today[name].row_count >= FEWEST_HOLDERS
     ]
-    return replace(whole.where(serving(rows), serving(labelled)).scan(reference.plan), problems=scan.problems), notes
+    return replace(served.scan(reference.plan), problems=scan.problems), notes

@@ -122,10 +122,8 @@ class Timeline:
 
     def draws(self, days: Days) -> list[Draw]:
         if days.own and not self._own:
-            scan = self.reference.scan
-            rows, labelled = scan.sample.rows, scan.sample.labelled_rows
-            whole = Draw(rows, None if labelled is rows else labelled, scan.row_count, scan.labelled_count)
-            parts = parts_of(rows, rows), parts_of(labelled, rows)
+            whole = Draw.of(self.reference.scan)
+            parts = parts_of(whole.rows, whole.rows), parts_of(whole.labelled_rows, whole.rows)
             self._own = {at: whole.where(*(each == day for each in parts)) for at, day in enumerate(self.profiler.days)}
         return [*(self._own[at] for at in days.own), *map(self.load, days.monitored)]
 

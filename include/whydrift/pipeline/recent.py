@@ -47,7 +47,8 @@ def _in_todays_columns(reference: Reference, rows: pa.Table) -> pa.Table:
     """A context or segment column that was added later is null."""
     monitor, schema = reference.monitor, reference.scan.sample.rows.schema
     optional = {*monitor.context, *(name for grouping in monitor.groupings for name in grouping)}
-    same = {field.name for field in schema if field.name in rows.column_names and rows[field.name].type == field.type}
+    types = dict(zip(rows.column_names, rows.schema.types, strict=True))
+    same = {field.name for field in schema if types.get(field.name) == field.type}
     if not set(schema.names) - same <= optional - set(monitor.feature_names):
         raise _OtherColumns
 

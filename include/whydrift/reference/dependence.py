@@ -16,9 +16,9 @@ from whydrift.reference.design import days_of
 from whydrift.reference.fitted import Reference
 from whydrift.scan.bins import Bins, CategoryBins
 
-MOST_ROWS, MOST_COLUMNS = 8_000, 600
+CORRELATED_ROWS, MOST_COLUMNS = 8_000, 600
 WEAKEST = 0.06  # correlation that counts as a link
-MOST_KEPT, Z_LIMIT = 0.85, 5.0
+INTACT, Z_LIMIT = 0.85, 5.0
 TWIN = 0.85  # a rival that accounts for this much of what the best does cannot be told from it
 
 
@@ -69,7 +69,7 @@ class Dependence:
     def _owners(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.codebooks)), [book.shape[1] for book in self.codebooks.values()])
 
-    def _encode(self, positions: Mapping[str, np.ndarray], most: int | None = MOST_ROWS) -> np.ndarray:
+    def _encode(self, positions: Mapping[str, np.ndarray], most: int | None = CORRELATED_ROWS) -> np.ndarray:
         return np.vstack([book.T.take(positions[name][:most], axis=1) for name, book in self.codebooks.items()]).T
 
     def _strong(self, correlations: np.ndarray, rows: float) -> np.ndarray:
@@ -87,7 +87,7 @@ class Dependence:
             return {}
         strength, kept = self._by_feature(self.correlations**2), []
         for rows in days:
-            matrix = self._encode({name: cells[rows[:MOST_ROWS]] for name, cells in positions.items()})
+            matrix = self._encode({name: cells[rows[:CORRELATED_ROWS]] for name, cells in positions.items()})
             kept.append(self._by_feature(self.correlations * (_correlations(matrix) if len(rows) > 1 else 0)))
         return {
             name: (np.array(kept)[:, at] / strength[at], float(_sampling(strength[at], 1)) / 2)
@@ -110,7 +110,7 @@ class Dependence:
         names, owners, matrix = list(self.codebooks), self._owners, self._encode(today)
         before, after = self.correlations.copy(), _correlations(matrix)
         if reweighted:
-            positions, weights = reweighted[0], reweighted[1][: 2 * MOST_ROWS]
+            positions, weights = reweighted[0], reweighted[1][: 2 * CORRELATED_ROWS]
             now = self._strong(
                 _correlations(self._encode(positions, len(weights)), weights), weights.sum() ** 2 / (weights @ weights)
             )
@@ -130,7 +130,7 @@ class Dependence:
                     continue
                 kept = float(agreement[position] / strength[position])
                 sampling = float(_sampling(strength[position], len(matrix)))
-                if kept < MOST_KEPT * usual.centres[0] and usual.z_score(kept, sampling, 0) < -Z_LIMIT:
+                if kept < INTACT * usual.centres[0] and usual.z_score(kept, sampling, 0) < -Z_LIMIT:
                     lost[position] = (1 - kept) ** 2 * strength[position], kept
                 elif kept - 3 * usual.spread(sampling) > 0.6:
                     whole.add(names[position])

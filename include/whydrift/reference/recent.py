@@ -30,9 +30,12 @@ class Draw:
     @classmethod
     def of(cls, scan: Scan) -> "Draw":
         rows, labelled = scan.sample.rows, scan.sample.labelled_rows
-        most = int(np.clip(KEPT_VALUES // rows.num_columns, FEWEST_KEPT, MOST_KEPT))
-        own = None if labelled is rows else compact(labelled[:most])
-        return cls(compact(rows[:most]), own, scan.row_count, scan.labelled_count)
+        return cls(rows, None if labelled is rows else labelled, scan.row_count, scan.labelled_count)
+
+    def to_keep(self) -> "Draw":
+        most = int(np.clip(KEPT_VALUES // self.rows.num_columns, FEWEST_KEPT, MOST_KEPT))
+        labelled = None if self.labelled is None else compact(self.labelled[:most])
+        return replace(self, rows=compact(self.rows[:most]), labelled=labelled)
 
     @classmethod
     def join(cls, parts: Sequence["Draw"], most: int) -> "Draw":

@@ -47,7 +47,7 @@ class Surrogate:
         return np.any([trees.gains > 0 for trees in self.trees], axis=0)
 
 
-class Probe:
+class WhatIfScores:
     """Asks what the scores of some rows would have been, had one feature held other values."""
 
     def __init__(self, surrogate: Surrogate, task: Supervised, plan: Plan, rows: pa.Table) -> None:
@@ -101,8 +101,8 @@ class PermutationImportance:
         if not (variance := float((scores / task.error_scale(scores.mean(axis=0)[None])).var(axis=0).sum())):
             return cls(None, {}, 0.0)
         surrogate = Surrogate.fit(task, plan, names, [rows[:20_000]], rounds=60)
-        probe = Probe(surrogate, task, plan, rows[:PROBE_ROWS])
-        return cls(surrogate, {name: probe.importance(name) for name in names}, variance)
+        what_if = WhatIfScores(surrogate, task, plan, rows[:PROBE_ROWS])
+        return cls(surrogate, {name: what_if.importance(name) for name in names}, variance)
 
     @property
     def shares(self) -> dict[str, float]:

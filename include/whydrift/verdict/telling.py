@@ -14,7 +14,7 @@ from whydrift.diagnosis import wording
 from whydrift.diagnosis.timeline import Timeline
 from whydrift.monitor import Monitor
 from whydrift.reference.design import Cases
-from whydrift.tasks import Supervised
+from whydrift.tasks import Supervised, task_of
 from whydrift.verdict.acting import Acted
 from whydrift.verdict.records import Evidence, Incident, IncidentState, Verdict
 from whydrift.verdict.state import Page, Problem, State
@@ -143,7 +143,7 @@ def _sentences(
         return []
     if any(each.calm_days and each.incident and not each.ended for each in state.problems) and today.labelled:
         return ["This day shows no problem, but it takes more such days to be sure."]
-    if today.labelled or not monitor.prediction_columns or monitor.task in ("clustering", "projection"):
+    if today.labelled or not monitor.prediction_columns or "loss" not in task_of(monitor).abilities:
         return ["Nothing that matters changed."]
     if not monitor.target:
         return ["The inputs look as usual."]

@@ -13,9 +13,10 @@ from typing import Literal
 import numpy as np
 
 from whydrift.base.findings import Finding, Movement, Suspect
+from whydrift.reference.drift import LEAST_SHIFT
 from whydrift.verdict.records import LOOK_BACK_DAYS, Evidence
 
-LEAST_SHIFT, DEVIATIONS = 0.2, 3.0
+DEVIATIONS = 3.0
 CRAWL_DAYS = 5
 _LENGTHS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 2 * LOOK_BACK_DAYS])
 

@@ -16,7 +16,7 @@ from whydrift.analyses.errors.conditions import Coded, Condition
 from whydrift.base.caching import cached_property
 
 DEPTH, BEAM = 3, 4
-FEWEST_ROWS, LARGEST_SHARE = 10, 0.8
+FEWEST_INSIDE, LARGEST_SHARE = 10, 0.8
 # What a condition, and each further category in it, must gain: in units of the noise, and as a part of the whole.
 CONDITION_COST, CATEGORY_COST, CONDITION_PART = 12.0, 4.0, 0.04
 NULL_COST = CONDITION_COST - 0.01  # so that "is null" is said, and not "is none of" every category
@@ -134,7 +134,7 @@ class Search:
         total, rows = self.total, inside[_ROWS]
         gain = explained(inside) + explained(total - inside) - explained(total)
         worse = inside[_EXCESS] * total[_ROWS] > total[_EXCESS] * rows
-        return np.where(worse & (rows >= FEWEST_ROWS) & (rows <= LARGEST_SHARE * total[_ROWS]), gain, 0.0)
+        return np.where(worse & (rows >= FEWEST_INSIDE) & (rows <= LARGEST_SHARE * total[_ROWS]), gain, 0.0)
 
     def _extensions(self, steps: tuple[Step, ...], column: Coded | None = None) -> list[Rule]:
         """With the best further condition on one column, or on each of the best columns."""

@@ -15,7 +15,7 @@ from whydrift.reference.baseline import Periods
 from whydrift.reference.design import days_of
 from whydrift.reference.fitted import Reference
 
-MOST_SEGMENTS, FEWEST_TO_SPLIT = 3, 300
+MOST_RULES, FEWEST_TO_SPLIT = 3, 300
 MINOR = 0.15  # a further segment with less than this part of the first one's excess is left out
 CONFIRMED, UNUSUAL = 3.0, 2.5
 
@@ -96,7 +96,7 @@ def _segments(
         deviate = _confirmation(whole.rows(rule.steps)[check], residuals[check], expected[check])
         return rule if deviate >= CONFIRMED else None
 
-    while len(found) < MOST_SEGMENTS and not (found and excess @ left < MINOR * found[0].own_excess * len(left)):
+    while len(found) < MOST_RULES and not (found and excess @ left < MINOR * found[0].own_excess * len(left)):
         whole = Search(grid, sums, left)
         if len(left) < FEWEST_TO_SPLIT:  # half of so few rows confirms nothing, so the days to come must
             rule = best if (best := whole.best(leads)) and best.merit > 0 else None

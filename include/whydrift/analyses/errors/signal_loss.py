@@ -16,7 +16,7 @@ from whydrift.reference.fitted import Reference
 from whydrift.reference.surrogate import PermutationImportance
 from whydrift.scan.bins import CategoryBins
 
-MOST_FEATURES, DONORS, MOST_ROWS = 8, 4, 5_000
+MOST_FEATURES, DONORS, TESTED_ROWS = 8, 4, 5_000
 HINT = 2.6  # the z-score from which a feature is worth the surrogate's time
 
 
@@ -33,7 +33,7 @@ class SignalLoss:
 
 def residual_test(impacts: Impacts, errors: Errors, name: str) -> float:
     """As a normal deviate: how surely the outcomes failed to follow the scores where the feature's drift took them."""
-    moved = impacts.displacement(name, impacts.probe(errors.cases.table))
+    moved = impacts.displacement(name, impacts.what_if(errors.cases.table))
     return _deviate(-(moved * errors.residuals[: len(moved)]).sum(axis=1))
 
 
@@ -55,16 +55,16 @@ def lost_signal(
     names = [name for name in names[:MOST_FEATURES] if name in {*hinted, *unlinked, main}]
     if not names:
         return None
-    probe, fades = impacts.probe(errors.cases.table, importance.surrogate, MOST_ROWS), []
-    rows = len(probe.matrix)
+    what_if, losses = impacts.what_if(errors.cases.table, importance.surrogate, TESTED_ROWS), []
+    rows = len(what_if.matrix)
     # Under the usual cap, a fault that strikes most rows would seem to have taken less than it has.
     errors = replace(errors, cap=max(errors.cap, float(np.quantile(errors.cases.losses, 0.95))))
     residuals, terms = errors.residuals[:rows], curve_terms(errors.expected.outcomes[:rows])
-    scores = beyond(terms[:, :1], probe.scores / errors.task.error_scale(probe.scores))
+    scores = beyond(terms[:, :1], what_if.scores / errors.task.error_scale(what_if.scores))
     of_score = (scores * residuals).sum() ** 2 / ((scores**2).sum() or np.inf)  # what a fading score explains
     for name in names:
-        donors = [np.roll(probe.values(name), turn * rows // (DONORS + 1)) for turn in range(1, DONORS + 1)]
-        changes = np.array([-probe.change(name, values) for values in donors])
+        donors = [np.roll(what_if.values(name), turn * rows // (DONORS + 1)) for turn in range(1, DONORS + 1)]
+        changes = np.array([-what_if.change(name, values) for values in donors])
         added = changes.mean(axis=0)
         # Few donors make `added` noisy, which would water down the fit.
         power = float((added**2).sum() - changes.var(axis=0, ddof=1).sum() / DONORS)
@@ -72,8 +72,8 @@ def lost_signal(
             is_main = name == main and lost >= 0.5 and lost**2 * power >= 0.8 * of_score
             own = terms[:, :1] if name in unlinked or is_main else terms
             z_score = _deviate(-(beyond(own, added) * beyond(own, residuals)).sum(axis=1))
-            fades.append(SignalLoss(name, lost, z_score, lost**2 * power / rows, is_main))
-    return max(fades, key=lambda fade: fade.gain, default=None)
+            losses.append(SignalLoss(name, lost, z_score, lost**2 * power / rows, is_main))
+    return max(losses, key=lambda loss: loss.gain, default=None)
 
 
 @dataclass(frozen=True)
@@ -86,18 +86,18 @@ class Swap:
 def swapped_codes(impacts: Impacts, errors: Errors, candidates: Collection[str]) -> Swap | None:
     """The two categories of one feature whose exchange would put the scores right."""
     reference, swaps = impacts.reference, []
-    probe = impacts.probe(errors.cases.table, reference[PermutationImportance].surrogate, MOST_ROWS)
-    residuals = errors.residuals[: len(probe.matrix)]
+    what_if = impacts.what_if(errors.cases.table, reference[PermutationImportance].surrogate, TESTED_ROWS)
+    residuals = errors.residuals[: len(what_if.matrix)]
     for name in candidates:
-        if not (isinstance(bins := reference.plan.bins.get(name), CategoryBins) and probe.uses(name)):
+        if not (isinstance(bins := reference.plan.bins.get(name), CategoryBins) and what_if.uses(name)):
             continue
-        values = probe.values(name)
+        values = what_if.values(name)
         codes = np.where(values < min(bins.named, RARE), values, RARE).astype(np.intp)
         along = residuals @ np.linalg.eigh(residuals.T @ residuals)[1][:, -1]
         pulls = (np.bincount(codes, along, RARE + 1) / np.sqrt(np.bincount(codes, minlength=RARE + 1) + 1))[:RARE]
         order = np.argsort(pulls, kind="stable")
         for low, high in product(order[:2][pulls[order[:2]] < 0], order[-2:][pulls[order[-2:]] > 0]):
-            moves = probe.change(name, np.select([values == low, values == high], [high, low], values))
+            moves = what_if.change(name, np.select([values == low, values == high], [high, low], values))
             gains = (residuals**2 - (residuals - moves) ** 2).sum(axis=1)
             if all(_deviate(gains[values == code]) > HINT for code in (low, high)):
                 swaps.append(Swap(name, (bins.labels[low], bins.labels[high]), float(gains.mean())))

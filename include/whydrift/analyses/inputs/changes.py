@@ -10,7 +10,7 @@ import pyarrow as pa
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.inputs.impact import Impacts
 from whydrift.analyses.inputs.marks import broken_rule
-from whydrift.analyses.inputs.population import CLEAR, Shift, explain_shift
+from whydrift.analyses.inputs.population import LEAST_BACKING, Shift, explain_shift
 from whydrift.base.phrases import figure, percent, quoted
 from whydrift.base.rows import numbers
 from whydrift.reference.dependence import Dependence
@@ -29,8 +29,8 @@ INPUT_COMPONENTS = DriftBaselines, QualityBaselines, Dependence, PermutationImpo
 class FeatureChange:
     """An unusual feature.
 
-    `manner` is `defect` for a mark of broken data, `alone` where the features that go with it did not move, `root`
-    where they did, `unclear` where none goes with it, and `follower` where a root accounts for it.
+    `manner` is `defect` for a mark of broken data, `alone` where the features that go with it did not move, `driver`
+    where they did, `unclear` where none goes with it, and `correlate` where a driver accounts for it.
     """
 
     feature: str
@@ -85,7 +85,7 @@ def measure_inputs(reference: Reference, day: Day, scan: Scan, unusual: Collecti
         return explain_shift(candidates, sound, counts, reference.positions, drift_baselines.by_feature, weekday)
 
     shift = shift_among([name for name in names if name not in defects or name in doubtful])
-    vouched = {driver.feature for driver in shift.drivers if driver.backing > 3 * CLEAR}
+    vouched = {driver.feature for driver in shift.drivers if driver.backing > 3 * LEAST_BACKING}
     defects = {name: defect for name, defect in defects.items() if name not in vouched}
     if any(driver.feature in defects for driver in shift.drivers):
         shift = shift_among([name for name in names if name not in defects])
@@ -93,7 +93,11 @@ def measure_inputs(reference: Reference, day: Day, scan: Scan, unusual: Collecti
     positions = {name: bins[name].positions(scan.sample.rows, name) for name in names}
     weights = shift.weights(reference.positions) if shift.drivers else None
     reweighted = None if weights is None else (reference.positions, weights)
-    unlinkable = {*defects, *shift.alone, *(driver.feature for driver in shift.drivers if driver.backing <= CLEAR)}
+    unlinkable = {
+        *defects,
+        *shift.alone,
+        *(driver.feature for driver in shift.drivers if driver.backing <= LEAST_BACKING),
+    }
     # Bins no longer resolve a feature that moved far, and one with a value a day goes with the others by chance.
     unlinkable |= {name for name in names if moves[name].distance > FAR or quality[name].is_daily}
     lost, well_linked = reference[Dependence].lost(positions, unlinkable, reweighted)
@@ -121,7 +125,7 @@ def measure_inputs(reference: Reference, day: Day, scan: Scan, unusual: Collecti
             if name in shift.alone:
                 change = replace(change, manner="alone")
             elif name in backing:
-                change = replace(change, manner="driver" if backing[name] > CLEAR else "unclear")
+                change = replace(change, manner="driver" if backing[name] > LEAST_BACKING else "unclear")
         changes[name] = change
     for group in lost:
         for link in group:

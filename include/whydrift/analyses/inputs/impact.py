@@ -13,7 +13,7 @@ from whydrift.base.rows import in_order
 from whydrift.reference.baseline import FEWEST_PERIOD_ROWS
 from whydrift.reference.design import UNSEEN, design
 from whydrift.reference.fitted import Reference
-from whydrift.reference.surrogate import PermutationImportance, Probe, Surrogate, scored
+from whydrift.reference.surrogate import PermutationImportance, Surrogate, WhatIfScores, scored
 from whydrift.scan.bins import CategoryBins
 from whydrift.tasks import Supervised
 
@@ -35,13 +35,13 @@ class Impacts:
         assert importance.surrogate
         self.reference, self.task, self.changed = reference, task, changed
         self.rows, self.before = scored(task, rows), scored(task, reference.scan.sample.rows)
-        self.quiet = self._close = Probe(importance.surrogate, task, reference.plan, self.rows[:QUIET_ROWS])
+        self.quiet = self._close = WhatIfScores(importance.surrogate, task, reference.plan, self.rows[:QUIET_ROWS])
         if changed:
             # Fitted on both periods: the reference alone cannot know what the model does with values it never had.
             leaned_on = sorted(importance.by_feature, key=lambda name: -importance.by_feature[name])[:REFIT_FEATURES]
             names = [name for name in reference.monitor.feature_names if name in changed or name in leaned_on]
             parts = [self.before[:REFIT_ROWS], self.rows[:REFIT_ROWS]]
-            self._close = self.probe(self.rows, Surrogate.fit(task, reference.plan, names, parts, rounds=40))
+            self._close = self.what_if(self.rows, Surrogate.fit(task, reference.plan, names, parts, rounds=40))
 
     @classmethod
     def of(cls, reference: Reference, rows: pa.Table, changed: Collection[str]) -> "Impacts | None":
@@ -50,21 +50,21 @@ class Impacts:
             return cls(reference, rows, changed)
         return None
 
-    def probe(self, rows: pa.Table, surrogate: Surrogate | None = None, most: int = CLOSE_ROWS) -> Probe:
-        return Probe(surrogate or self._close.surrogate, self.task, self.reference.plan, rows[:most])
+    def what_if(self, rows: pa.Table, surrogate: Surrogate | None = None, most: int = CLOSE_ROWS) -> WhatIfScores:
+        return WhatIfScores(surrogate or self._close.surrogate, self.task, self.reference.plan, rows[:most])
 
     def importance(self, name: str) -> float:
         """Near-copies stand in for each other in the reference, so today's rows may show more."""
         return max(self.reference[PermutationImportance].by_feature[name], self._close.importance(name))
 
-    def displacement(self, name: str, probe: Probe | None = None) -> np.ndarray:
-        probe = probe or (self._close if name in self.changed else self.quiet)
-        if not probe.uses(name):
-            return np.zeros_like(probe.scores)
+    def displacement(self, name: str, what_if: WhatIfScores | None = None) -> np.ndarray:
+        what_if = what_if or (self._close if name in self.changed else self.quiet)
+        if not what_if.uses(name):
+            return np.zeros_like(what_if.scores)
         plan = self.reference.plan
         usual, today = (design(plan, rows[:SHAPE_ROWS], [name])[:, 0] for rows in (self.before, self.rows))
         restore = _restore_categories if isinstance(plan.bins[name], CategoryBins) else _restore_numbers
-        return -probe.change(name, restore(probe.values(name), today, usual, np.random.default_rng(0)))
+        return -what_if.change(name, restore(what_if.values(name), today, usual, np.random.default_rng(0)))
 
 
 def _restore_numbers(values: np.ndarray, today: np.ndarray, usual: np.ndarray, rng: np.random.Generator) -> np.ndarray:

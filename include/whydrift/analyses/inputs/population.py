@@ -2,7 +2,7 @@
 
 When different cases arrive, the columns that go with a feature move with it, by just what reweighting the reference on
 that feature predicts. When a column alone is altered, they stay where they were. The feature whose reweighting best
-accounts for all the rest is the root of the shift, and those that it accounts for merely follow.
+accounts for all the rest is the driver of the shift, and those that it accounts for are its correlates.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,14 +13,14 @@ import numpy as np
 from whydrift.reference.drift import LEAST_DISTANCE, DriftBaseline, distance
 
 MOST_CANDIDATES, MOST_DRIVERS = 12, 4
-CLEAR = 0.7  # a backing beyond this, either way, is not chance
+LEAST_BACKING = 0.7  # a backing beyond this, either way, is not chance
 _HEAVIEST = 50
 
 
 @dataclass(frozen=True)
 class Driver:
     feature: str
-    ratios: np.ndarray  # by bin: the weight that turns the reference, as earlier roots left it, into the day
+    ratios: np.ndarray  # by bin: the weight that turns the reference, as earlier drivers left it, into the day
     backing: float
 
 
@@ -82,9 +82,9 @@ def explain_shift(
             own = gains.pop(name)
             # Wide tables have many witnesses that know nothing, and their noise would add up.
             trials[name] = own, Driver(name, ratios, sum(gain for gain in gains.values() if abs(gain) > 0.2))
-        backed = [trial for trial in trials.values() if trial[1].backing > CLEAR]
-        neutral = [trial for trial in trials.values() if trial[1].backing > -CLEAR]
-        alone = {name: driver.backing for name, (_, driver) in trials.items() if driver.backing <= -CLEAR}
+        backed = [trial for trial in trials.values() if trial[1].backing > LEAST_BACKING]
+        neutral = [trial for trial in trials.values() if trial[1].backing > -LEAST_BACKING]
+        alone = {name: driver.backing for name, (_, driver) in trials.items() if driver.backing <= -LEAST_BACKING}
         if not neutral:
             break
         _, best = max(backed or neutral, key=lambda trial: trial[0] + trial[1].backing)

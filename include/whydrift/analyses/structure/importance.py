@@ -16,7 +16,7 @@ from whydrift.base.findings import Results
 from whydrift.reference.baseline import Periods
 from whydrift.reference.design import Cases, categorical_positions, days_of, design
 from whydrift.reference.fitted import Reference
-from whydrift.reference.surrogate import Probe, Surrogate, scored
+from whydrift.reference.surrogate import Surrogate, WhatIfScores, scored
 from whydrift.reference.trees import Trees, WhatIf
 from whydrift.scan.sample import Sample
 from whydrift.tasks import Supervised
@@ -71,8 +71,8 @@ def _by_labels(reference: Reference, task: Supervised, rows: pa.Table) -> Featur
 def _by_scores(reference: Reference, task: Supervised, rows: pa.Table) -> FeatureRanking | None:
     """The squared move of the score when a feature is dealt to the wrong rows."""
     names, plan = reference.monitor.feature_names, reference.plan
-    probe = Probe(Surrogate.fit(task, plan, names, [rows], REFIT_ROUNDS), task, plan, rows[:SHUFFLED_ROWS])
-    return _ranking(names, map(probe.squared_moves, names))
+    what_if = WhatIfScores(Surrogate.fit(task, plan, names, [rows], REFIT_ROUNDS), task, plan, rows[:SHUFFLED_ROWS])
+    return _ranking(names, map(what_if.squared_moves, names))
 
 
 @dataclass(frozen=True)
