@@ -152,7 +152,8 @@ def test_small_row_groups_are_joined_and_large_ones_cut(tmp_path):
         ]
 
 
-def test_a_wide_file_is_read_whole_and_in_order(tmp_path):
+def test_a_wide_file_is_read_whole_and_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "_HELD_BATCHES", 1)  # so that its first row group takes two passes
     cells = np.arange(250 * 40_000.0).reshape(250, -1)
     table = pa.table({f"x{at}": column for at, column in enumerate(cells)})
     pq.write_table(table, tmp_path / "log.parquet", row_group_size=35_000, compression="none", use_dictionary=False)

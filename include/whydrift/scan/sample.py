@@ -23,6 +23,7 @@ from whydrift.base.stored import Array, Table
 BUCKETS = 2**15
 _CROWDED_SHARE = 0.01  # of the rows: from here on, repeats are worth a second reading
 _LIGHT_SHARE = 0.01
+_SPARE_CELLS = 6_000_000
 _NO_LIMIT = 2**64 - 1
 _QUERY_SHIFT = np.uint64(24)  # the bits below it tell apart the rows of one query
 
@@ -81,7 +82,8 @@ class Sample:
             limits,
             weight=self.weight,
         )
-        return merged.settled() if len(merged.held) > 3 * self.size else merged
+        spare = min(2 * self.size, _SPARE_CELLS // self.held.num_columns)
+        return merged.settled() if len(merged.held) > self.size + spare else merged
 
     def _within(self, limits: tuple[int, int]) -> "Sample":
         keys = numbers(self.held, KEY)

@@ -1,8 +1,10 @@
 """Stream a Parquet file, passing over the row groups that hold none of the wanted days."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,6 +18,7 @@ _SHARE_BYTES = 2**27
 _BUFFER_BYTES = 2**18  # for each column; without one, Arrow holds a whole row group
 _READER_BYTES = 2**21  # a column's reader holds a page and a dictionary, each of up to 1 MB
 _WIDE, _BAND = 100, 25  # columns
+_HELD_BATCHES = 4
 
 
 def read_parquet(file: File, source: Source, request: ReadRequest) -> Iterator[pa.Table]:
@@ -54,7 +57,7 @@ def read_parquet(file: File, source: Source, request: ReadRequest) -> Iterator[p
 
 
 def _read_group(parquet: pq.ParquetFile, group: int, columns: list[str], inner: list[int]) -> Iterator[pa.Table]:
-    """Streamed, unless it is wide and short: its values then take less memory than all its columns' readers."""
+    """Streamed, unless it is wide and short: a few batches then take less memory than all its columns' readers."""
     chunks = parquet.metadata.row_group(group)
     rows = chunks.num_rows
     in_lists = sum(chunks.column(at).num_values for at in inner)
@@ -66,12 +69,13 @@ def _read_group(parquet: pq.ParquetFile, group: int, columns: list[str], inner: 
     if inner or len(columns) <= _WIDE or not 0 < 8 * rows < _READER_BYTES:
         yield from (pa.Table.from_batches([batch]) for batch in stream(columns))
         return
-    bands = (columns[start : start + _BAND] for start in range(0, len(columns), _BAND))
-    tables = (pa.Table.from_batches(stream(band)) for band in bands)
-    left = pa.table({name: table[name] for table in tables for name in table.column_names})
-    while len(left):
-        yield left[:size]
-        left = left[size:]  # which lets go of the rows that were given
+    bands = [columns[start : start + _BAND] for start in range(0, len(columns), _BAND)]
+    for first in range(0, math.ceil(rows / size), _HELD_BATCHES):  # a reader cannot seek, so each pass starts anew
+        tables = (pa.Table.from_batches(islice(stream(band), first, first + _HELD_BATCHES)) for band in bands)
+        left = pa.table({name: table[name] for table in tables for name in table.column_names})
+        while len(left):
+            yield left[:size]
+            left = left[size:]  # which lets go of the rows that were given
 
 
 def _is_instant(metadata: pq.FileMetaData, leaf: int | None) -> bool:
