@@ -179,7 +179,8 @@ def likeliest_target(
     if (closest := max(strength, key=strength.__getitem__, default=None)) and strength[closest] > 0.1:
         doubts["target"] = f"`{closest}` goes with the prediction, as a target would, but so would an input."
         is_points = not prediction.is_probability and (task or prediction.words & {"score", *_SCORECARD})
-        if is_points or by_name[closest].words - {"is", "was", "flag"} <= _EVENTS:
+        words = by_name[closest].words
+        if is_points or (words & _EVENTS and words <= _EVENTS | {"is", "was", "flag"}):
             return by_name[closest]
     return None
 
