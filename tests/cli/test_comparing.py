@@ -1,6 +1,8 @@
 import json
 
+import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from tests.small_model import ROWS_A_DAY, scored_log, write_monitor
 
@@ -28,6 +30,16 @@ def test_the_settings_of_a_monitor(whydrift, files, tmp_path):
     assert (found["verdict"]["action"], found["suspects"][0]["feature"]) == ("fix_data", "income")
     assert len({row["segment"] for row in found["performance"]}) == 3
     assert sum(row["feature"] == "hours" for row in found["feature_bins"]) == 2
+
+
+def test_a_monitors_absent_and_excluded_labels(whydrift, tmp_path):
+    log = scored_log(days=2)
+    log.assign(churned=log["churned"].replace(0, np.nan)).to_parquet(tmp_path / "events.parquet")
+    monitor = write_monitor(tmp_path, log=log, labels={"absent_means": 0, "exclude": {"plan": "pro"}})
+    found = json.loads(whydrift("compare", "events.parquet", "events.parquet", "--monitor", monitor, "--json").stdout)
+    free = log[log["plan"] == "free"]
+    (auc,) = (row["value"] for row in found["performance"] if row["metric"] == "auc")
+    assert auc == pytest.approx(roc_auc_score(free["churned"], free["score"]))
 
 
 def test_with_no_option_every_column_but_the_time_is_a_feature(whydrift, files):

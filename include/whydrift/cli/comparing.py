@@ -9,7 +9,8 @@ from whydrift.cli.options import Json, Prediction, Target, Task, Timestamp
 from whydrift.cli.starting import import_lightgbm_alone
 from whydrift.cli.terminal import out, print_json, progress, save
 
-_NOT_ABOUT_ROWS = {"name", "source", "reference", "labels", "engine"}
+_NOT_ABOUT_ROWS: dict[str, Any] = dict.fromkeys(["name", "source", "reference", "engine"], True)
+_NOT_ABOUT_ROWS["labels"] = {"source", "timestamp"}
 _HOW_TO_READ = {"encoding", "separator", "escape", "decimal", "skip_rows", "nulls"}
 
 
