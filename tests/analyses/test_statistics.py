@@ -69,7 +69,7 @@ def test_commonest_numbers_leave_out_values_of_few_rows():
 
 
 def test_unseen_values_are_not_guessed_when_the_reference_has_too_many_to_keep(monkeypatch):
-    monkeypatch.setattr("whydrift.scan.sketch.MOST_LEVELS", 1_000)
+    monkeypatch.setattr("whydrift.scan.sketch.MOST_COUNTED", 1_000)
     in_batches_of(monkeypatch, 700)
     ids = [f"id{at}" for at in range(4_000)]
     drift, summary, _ = of_feature(measured(ids[:2_000], ids[2_000:]))

@@ -87,6 +87,7 @@ def test_a_reader_goes_from_airflows_menu_to_a_feature_and_a_segment(live, page)
 
 
 def test_a_dags_tab_shows_its_report(live, page):
+    page.set_viewport_size({"width": 2400, "height": 800})  # Airflow 3.4 folds the tabs that do not fit into a menu
     page.goto(f"{live.url}/dags/whydrift_spare_b")
     page.locator("a[href$='plugin/whydrift-report']").click()
     expect(page.frame_locator("iframe").locator(".verdict")).to_contain_text(SUMMARY)

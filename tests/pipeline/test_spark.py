@@ -13,13 +13,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import whydrift
 from tests.scan.measuring import assert_same, monitor_of
+from tests.tasks.kinds import KINDS, NIGHT, assert_same_tables, write_kind, write_team_package
 from whydrift.base.days import DayRange
 from whydrift.errors import WhydriftError
 from whydrift.pipeline.scanning import columns_to_read, label_fingerprints, scan_days, scan_log
 from whydrift.scan import fit_reference
 from whydrift.sources import has_rows
 from whydrift.tasks import task_of
+from whydrift.tasks.custom import installed_metric
 
 pyspark = pytest.importorskip("pyspark", reason="PySpark is not installed")
 pytestmark = [
@@ -66,6 +69,7 @@ def spark(folder):
         for name in ("SPARK_HOME", "SPARK_CONF_DIR", "SPARK_REMOTE", "PYSPARK_SUBMIT_ARGS"):
             patch.delenv(name, raising=False)
         patch.chdir(folder)
+        patch.setenv("PYTHONPATH", str(write_team_package(folder)), prepend=os.pathsep)
         running = session()
     for name in ("log", "labels"):
         running.read.parquet(str(folder / f"{name}.parquet")).repartition(2).createOrReplaceTempView(name)
@@ -113,6 +117,16 @@ def test_queries_that_span_files_and_labels_that_mature_are_scanned_as_they_are_
     assert [scan.segments[0].totals.count > 1_000 for scan in found.values()] == [True, False, False]
     for day in DAYS:
         assert_same(found[day], expected[day])
+
+
+@pytest.mark.parametrize("name", [name for name in KINDS if name != "search"])  # a ranker is tested above
+def test_every_kind_of_model_gets_the_local_engines_tables(spark, folder, tmp_path, monkeypatch, name):
+    monkeypatch.syspath_prepend(folder)
+    installed_metric.cache_clear()
+    urls = {engine: f"sqlite:///{tmp_path}/{engine}.db" for engine in ("spark", "local")}
+    for engine, url in urls.items():
+        whydrift.run(write_kind(tmp_path, name, engine=engine), NIGHT, warehouse=url)
+    assert_same_tables(*urls.values(), name)
 
 
 def test_late_labels_are_noticed_in_spark_as_they_are_locally(spark, folder, local):

@@ -170,7 +170,7 @@ class CategoryBins:
     def level_of(self, names: pa.Array) -> np.ndarray:
         """For the codes of `categories`: the level's number, -1 if unseen, and -2 for null."""
         levels = pc.index_in(names.cast(pa.string()), self.levels["name"])
-        return np.append((levels.fill_null(-1) if levels.null_count else levels).to_numpy(), -2)
+        return np.append((levels.fill_null(-1) if levels.null_count else levels).to_numpy(), np.int64(-2))
 
     def position_of(self, levels: np.ndarray) -> np.ndarray:
         unseen = self.named if self.open_ended else self.named + 1
