@@ -82,6 +82,15 @@ def test_an_input_that_breaks_during_a_lasting_change_has_its_own_incident(tmp_p
     assert incidents[["cause", "state"]].to_numpy().tolist() == [["concept", "ongoing"], ["data", "resolved"]]
 
 
+def test_an_input_that_was_blamed_for_a_rise_is_cleared_when_the_loss_is_back(tmp_path):
+    """From day 14 `c` is logged too high. From day 19 it really is that high."""
+    log = inputs(26)
+    log["c"] += 1.5 * (log.day >= 19)
+    verdicts = judged(tmp_path, scored(log, lambda log: log.assign(c=log.c + 1.5 * log.day.between(14, 18))))
+    assert actions(verdicts[:5]) == ["fix_data"] * 5 and not set(actions(verdicts[5:])) & PAGES
+    assert table(tmp_path, "incidents", 14).state[0] == "resolved"
+
+
 def test_a_fault_that_outlasts_the_recent_weeks_is_never_learnt_as_normal(tmp_path):
     log = scored(inputs(55, 400))
     verdicts = judged(tmp_path, spoilt(log, (log.day >= 15) & (log.shop == "e")))
@@ -100,6 +109,15 @@ def test_a_gross_fault_pages_on_its_first_day_on_a_thin_log(tmp_path):
     log["label"] = log.label.mask(log.day == 59, 8 * log.other - 4)
     verdicts = judged(tmp_path, log, 50, task="regression")
     assert actions(verdicts) == ["ok"] * 9 + ["investigate"]
+
+
+def test_a_thin_log_pages_for_a_change_before_it_has_the_rows_to_retrain_on(tmp_path):
+    log = inputs(72, 24)
+    change = 2 * ((log.day >= 60) & (log.shop == "n"))
+    log = log.assign(score=margin(log), label=margin(log) + log.chance - 0.5 + change)
+    paged = [each for each in judged(tmp_path, log, 50, task="regression") if each.action in PAGES]
+    assert {each.action for each in paged if each.day < day(68)} == {"investigate"}
+    assert (paged[-1].action, paged[-1].cause) == ("retrain", "concept")
 
 
 def test_a_segment_that_is_weak_every_weekend_is_no_news(tmp_path):

@@ -32,6 +32,7 @@ class Gain:
     upper: float
     days: int  # that the challenger learnt from, with those that it was tested on
     sudden: bool = False  # whether those were only the days since a change
+    premature: bool = False  # whether those days have too few rows for a whole model to learn the change from
 
 
 def retrained_losses(reference: Reference, train: pa.Table, test: Cases) -> np.ndarray | None:

@@ -66,6 +66,7 @@ class Probe:
     gap: float  # of a day that has the problem
     z_score: float  # of the days on which it was found
     profiler: str
+    harm: "Probe | None" = None  # the loss, where a season could hold the measure where the problem took it
 
     @classmethod
     def fit(cls, timeline: Timeline, measure: Statistic | SegmentMean, before: Days, days: tuple[date, ...]) -> "Probe":
@@ -77,6 +78,10 @@ class Probe:
 
     def read(self, timeline: Timeline, day: date) -> tuple[float, float] | None:
         """The day's gap as a part of the problem's, and its standard error. None where the day does not show it."""
+        own, harm = self._read(timeline, day), self.harm and self.harm.read(timeline, day)
+        return harm if own and harm and sum(harm) < min(own[0], 1 / 3) else own
+
+    def _read(self, timeline: Timeline, day: date) -> tuple[float, float] | None:
         centres, *others = map(np.array, self.baseline)
         today = Days(monitored=(day,))
         figures = self.measure.figures(timeline, today)[..., None]

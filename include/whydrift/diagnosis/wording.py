@@ -155,5 +155,7 @@ def retraining_gain(gain: Gain | None) -> str:
 
 
 def no_gain(gain: Gain) -> str:
+    if gain.premature:
+        return "Too few rows have come since to retrain on. Check whether the change is meant to last."
     share, most = max(gain.share, 0), max(gain.upper, 0)
     return f"Retraining would not help: it would remove about {share:.0%} of the loss, and at most {most:.0%}."

@@ -67,7 +67,8 @@ def act(
             return wanted
         declared = {name for grouping in monitor.groupings for name in grouping}
         is_grave = problem.finding.subject in declared or problem.rise >= bars.grave_rise
-        return "investigate" if problem.finding.cause == "concept" and problem.gain and is_grave else "watch"
+        pages = problem.finding.cause == "concept" and problem.gain and (is_grave or problem.gain.premature)
+        return "investigate" if pages else "watch"
 
     acted = [
         Acted(each, action(each), is_muted(monitor, day, each.finding), each.last_seen == day, id(each) in lasted)

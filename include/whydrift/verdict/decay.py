@@ -14,13 +14,14 @@ from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding
 from whydrift.diagnosis import wording
 from whydrift.diagnosis.alarms import Window
-from whydrift.diagnosis.timeline import Days, Timeline
+from whydrift.diagnosis.timeline import RECENT_DAYS, Days, Timeline
 from whydrift.reference.design import Cases
 from whydrift.tasks import Supervised
 from whydrift.verdict.following import calm, seen
+from whydrift.verdict.merging import is_young
 from whydrift.verdict.state import Problem, State
 
-TEST_ROWS = 200  # enough to measure a gain of a tenth
+ENOUGH_ROWS = 200  # to measure a gain of a tenth, and for a whole model to learn a change from
 
 
 def review(timeline: Timeline, day: date, state: State) -> State:
@@ -71,7 +72,7 @@ class _Review:
     def weekly(self) -> Gain | None:
         timeline, bars = self.timeline, self.timeline.thresholds
         fresh = [each for each in self.serving if each > timeline.reference_end]
-        tested = min(7 if _labels(timeline, fresh[-7:]) >= TEST_ROWS else 14, len(fresh) // 2)
+        tested = min(7 if _labels(timeline, fresh[-7:]) >= ENOUGH_ROWS else 14, len(fresh) // 2)
         if not self.ends_week or tested < bars.settling_days:
             return None
         longest = timeline.reference.monitor.retraining.window_days
@@ -85,14 +86,16 @@ class _Review:
         if problem.probe and problem.since >= self.released_on:
             days = [each for each in self.sound if each >= problem.since][-bars.baseline_days :]
             patience = bars.shift_days if finding.cause == "population" else bars.lasting_days
-            is_due = problem.gain is None or self.timeline.is_settling(days) or self.ends_week
+            is_due = not problem.gain or problem.gain.premature or self.timeline.is_settling(days) or self.ends_week
             if problem.last_seen < self.day or problem.days < patience or not is_due:
                 return problem
             before = self.timeline.before([each for each in self.sound if each < problem.since])
-            gain = self._gain(days, min(1 + (len(days) - 1) // 3, 7), [len(days)], before, problem)
+            gain = self._gain(days, min(1 + (len(days) - 1) // 3, 7), [RECENT_DAYS], before, problem)
             # A change of concept that has been confirmed gets the benefit of the doubt.
             helps = self.is_worth(gain) if finding.cause == "population" else not gain or gain.upper >= self.least
-            return replace(problem, gain=gain and replace(gain, sudden=True), helps=helps, weighed_on=self.day)
+            if gain:
+                gain = replace(gain, sudden=True, premature=helps and _labels(self.timeline, days) < ENOUGH_ROWS)
+            return replace(problem, gain=gain, helps=helps and not (gain and gain.premature), weighed_on=self.day)
         if problem.since < self.released_on and (problem.weighed_on or date.min) < self.released_on:
             problem = replace(problem, gain=None, helps=False)  # what was known was of the model before
         if not self.weekly:
@@ -109,7 +112,8 @@ class _Review:
             reference.task_as(Supervised), timeline.draw(Days(monitored=tuple(days[-tested:]))).labelled_rows
         )
         tried: list[tuple[np.ndarray, int]] = []
-        for learnt in filter(None, dict.fromkeys(tuple(days[-window:-tested]) for window in windows)):
+        spans = (tuple(each for each in days[:-tested] if (days[-1] - each).days < window) for window in windows)
+        for learnt in filter(None, dict.fromkeys(spans)):
             losses = retrained_losses(reference, timeline.draw(Days(monitored=learnt)).labelled_rows, test)
             tried += [] if losses is None else [(losses, (days[-1] - learnt[0]).days + 1)]
         if not tried:
@@ -133,9 +137,10 @@ class _Review:
         worse = worse and window.gaps_of(window.days[-bars.lasting_days :])[0][loss] > (now - usual) / 3
         old = next((each for each in problems if each.finding.kind == "decay" and not each.ended), None)
         others = [each for each in problems if each is not old]
-        # A change that has a problem of its own is not told twice.
+        # A change that has paged, or is about to, is not told twice. An old suspicion must not silence this.
         told = [each for each in others if each.probe and each.finding.cause != "population" and not each.ended]
-        asks = any(each.finding.cause == "concept" and each.helps and each.gain for each in told)
+        told = [each for each in told if each.incident or is_young(each, timeline, self.day)]
+        asks = any(each.finding.cause == "concept" and each.helps and each.gain and not each.calm_days for each in told)
         stale = not asks and self.is_worth(self.weekly)
         if not (old or stale or (worse and not told)):
             return problems

@@ -79,6 +79,8 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
         summary = wording.broken_input(case.before, change, losses)
         suspects = tuple(Suspect(feature_of(each.feature), each.evidence, share) for each in (change, *rivals))
         probe = case.probe(_telling(case, change)) if change.feature in alarmed else case.loss_probe()
+        if losses and case.loss_z_score >= case.bars.clear and (not change.defect or change.defect.kind == "link"):
+            probe = replace(probe, harm=case.loss_probe())
         yield Explanation(
             Finding(change.kind_of_fault, "data", "now", summary, suspects), probe, change.displacement or 0
         )
@@ -162,9 +164,10 @@ def _jumped(case: Investigation, name: str) -> bool:
 
 def tainted(case: Investigation, segment: Explanation) -> Explanation:
     """Outcomes that changed along a column which itself changed on the same day are no ground for retraining."""
+    parted = case.window.alarmed("dependence")
     for change in case.inputs.changes:
         is_felt = (change.displacement or 0) >= 2 * case.bars.least_part * case.change.squared_rise
-        is_marked = change.defect and change.defect.share >= case.bars.least_share
+        is_marked = change.defect.share >= case.bars.least_share if change.defect else change.feature in parted
         is_odd = (is_marked and change.feature == segment.finding.subject) or (
             is_felt and change.manner in ("defect", "alone")
         )
