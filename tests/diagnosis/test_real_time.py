@@ -198,6 +198,20 @@ def test_a_repeated_backfill_judges_each_day_once_and_alike(tmp_path, monkeypatc
     assert judged(tmp_path, log) == first and days == [each.day for each in first]
 
 
+def test_a_column_whose_partner_is_stuck_is_not_broken_too(tmp_path):
+    judged(tmp_path, scored(inputs(17, 2_000), lambda log: log.assign(b=log.b.mask(log.day >= 14, 0))))
+    findings = pd.concat(table(tmp_path, "findings", number) for number in range(14, 17))
+    assert set(findings.feature[findings.cause == "data"]) == {"b"}
+
+
+def test_an_input_that_doubles_with_its_outcomes_is_not_blamed_for_another_change(tmp_path):
+    log = inputs(17, 2_000)
+    log["warmth"] *= 1 + (log.day >= 14)
+    label = log.warmth + 4 * (log.chance - 0.5) - 3 * ((log.day >= 14) & (log.shop == "e"))
+    *_, last = judged(tmp_path, log.assign(score=log.warmth, label=label), task="regression")
+    assert (last.cause, first_suspect(tmp_path, 16)) == ("concept", "shop")
+
+
 def test_labels_that_are_missing_at_random_hide_no_rise(tmp_path):
     log = inputs(16, 2_000)
     noise = np.random.default_rng(1).normal(size=len(log)) * np.where(log.day >= 14, 1.45**0.5, 1)

@@ -5,7 +5,7 @@ reference's. Where one feature is dealt to the wrong rows, all of its correlatio
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -79,6 +79,11 @@ class Dependence:
     def _by_feature(self, products: np.ndarray) -> np.ndarray:
         return np.bincount(self._owners, products.sum(axis=1), len(self.codebooks))
 
+    def without(self, features: Collection[str]) -> "Dependence":
+        """With no link to these features: a broken one takes its partners' correlations with it."""
+        stays = ~np.isin(self._owners, [at for at, name in enumerate(self.codebooks) if name in features])
+        return replace(self, correlations=self.correlations * np.outer(stays, stays))
+
     def kept(
         self, positions: Mapping[str, np.ndarray], days: Sequence[np.ndarray]
     ) -> dict[str, tuple[np.ndarray, float]]:
@@ -108,7 +113,7 @@ class Dependence:
         if not self.usual:
             return [], set()
         names, owners, matrix = list(self.codebooks), self._owners, self._encode(today)
-        before, after = self.correlations.copy(), _correlations(matrix)
+        before, after = self.without(ignored).correlations, _correlations(matrix)
         if reweighted:
             positions, weights = reweighted[0], reweighted[1][: 2 * CORRELATED_ROWS]
             now = self._strong(
@@ -116,11 +121,6 @@ class Dependence:
             )
             before = np.where(np.abs(now) < np.abs(before), now, before)
 
-        def forget(features: Collection[str]) -> None:
-            gone = np.isin(owners, [names.index(name) for name in features])
-            before[gone], before[:, gone] = 0, 0
-
-        forget(ignored)
         found: list[list[LostDependence]] = []
         while True:
             strength, agreement = self._by_feature(before**2), self._by_feature(before * after)
@@ -139,7 +139,7 @@ class Dependence:
             ranked = sorted(lost, key=lambda position: -lost[position][0])
             rivals = [position for position in ranked[:3] if lost[position][0] >= TWIN * lost[ranked[0]][0]]
             found.append([_describe(names, owners, position, lost[position][1], before, after) for position in rivals])
-            forget([names[position] for position in rivals])
+            before = replace(self, correlations=before).without([names[at] for at in rivals]).correlations
 
 
 def _describe(

@@ -51,8 +51,9 @@ def tell(
         causes = (each.problem.finding for each in shown if not each.muted and each.problem.finding.urgency != "never")
         cause = next((finding.cause for finding in causes if finding.kind != "rule"), cause)
 
-    sentences = [f"{today.headline}."] if today.headline and today.labelled else []
-    sentences += _sentences(monitor, day, today, state, lead, shown) + list(today.notes)
+    sentences = _sentences(monitor, day, today, state, lead, shown) + list(today.notes)
+    if today.headline and today.labelled and not "".join(sentences).startswith(today.headline):
+        sentences.insert(0, f"{today.headline}.")
     own = lead.problem.incident if lead and lead.pages else None
     sentences += [
         f"The incident of {each} is still open." for each in sorted({p.incident or day for p in unresolved} - {own})

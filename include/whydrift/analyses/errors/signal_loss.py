@@ -17,6 +17,7 @@ from whydrift.reference.surrogate import PermutationImportance
 from whydrift.scan.bins import CategoryBins
 
 MOST_FEATURES, DONORS, TESTED_ROWS = 8, 4, 5_000
+LEAST_LOST = 0.25  # of what a feature adds to the scores: a calibration that is a little off takes less
 HINT = 2.6  # the z-score from which a feature is worth the surrogate's time
 
 
@@ -32,9 +33,20 @@ class SignalLoss:
 
 
 def residual_test(impacts: Impacts, errors: Errors, name: str) -> float:
-    """As a normal deviate: how surely the outcomes failed to follow the scores where the feature's drift took them."""
+    """As a normal deviate: how surely the outcomes failed to follow the scores where the feature's drift took them.
+
+    It is 0 where they followed most of the way, however sure it is that they fell a little short.
+    """
     moved = impacts.displacement(name, impacts.what_if(errors.cases.table))
+    undone = -(moved * _widened(errors).residuals[: len(moved)]).sum()
+    if undone < LEAST_LOST * (moved**2).sum():
+        return 0.0
     return _deviate(-(moved * errors.residuals[: len(moved)]).sum(axis=1))
+
+
+def _widened(errors: Errors) -> Errors:
+    """Under the usual cap, a fault that strikes most rows would seem to have taken less than it has."""
+    return replace(errors, cap=max(errors.cap, float(np.quantile(errors.cases.losses, 0.95))))
 
 
 def lost_signal(
@@ -57,9 +69,7 @@ def lost_signal(
         return None
     what_if, losses = impacts.what_if(errors.cases.table, importance.surrogate, TESTED_ROWS), []
     rows = len(what_if.matrix)
-    # Under the usual cap, a fault that strikes most rows would seem to have taken less than it has.
-    errors = replace(errors, cap=max(errors.cap, float(np.quantile(errors.cases.losses, 0.95))))
-    residuals, terms = errors.residuals[:rows], curve_terms(errors.expected.outcomes[:rows])
+    residuals, terms = _widened(errors).residuals[:rows], curve_terms(errors.expected.outcomes[:rows])
     scores = beyond(terms[:, :1], what_if.scores / errors.task.error_scale(what_if.scores))
     of_score = (scores * residuals).sum() ** 2 / ((scores**2).sum() or np.inf)  # what a fading score explains
     for name in names:
@@ -68,7 +78,7 @@ def lost_signal(
         added = changes.mean(axis=0)
         # Few donors make `added` noisy, which would water down the fit.
         power = float((added**2).sum() - changes.var(axis=0, ddof=1).sum() / DONORS)
-        if power > 0 and (lost := float(-(added * residuals).sum() / power)) > 0:
+        if power > 0 and (lost := float(-(added * residuals).sum() / power)) >= LEAST_LOST:
             is_main = name == main and lost >= 0.5 and lost**2 * power >= 0.8 * of_score
             own = terms[:, :1] if name in unlinked or is_main else terms
             z_score = _deviate(-(beyond(own, added) * beyond(own, residuals)).sum(axis=1))

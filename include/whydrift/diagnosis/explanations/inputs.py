@@ -127,7 +127,8 @@ def _is_dealt_wrongly(case: Investigation, name: str) -> bool:
     before, cells = case.before, case.inputs.positions[name]
     usual = before.scan.columns[name].counts
     is_spread = np.bincount(cells).max() / len(cells) < (1 + usual.max() / usual.sum()) / 2
-    kept = before[Dependence].kept(case.inputs.positions, [np.arange(len(cells))])
+    broken = [change.feature for change in case.inputs.changes if change.defect]
+    kept = before[Dependence].without(broken).kept(case.inputs.positions, [np.arange(len(cells))])
     return bool(is_spread and name in kept and kept[name][0][0] < 1 - 2 * case.bars.least_part)
 
 
@@ -143,7 +144,7 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
     doubt = residual_test(impacts, case.errors, change.feature)
     # Values that were lost, or dealt to the wrong rows, cannot be put back.
     if doubt < bars.clear and (loss := lost_signal(impacts, case.errors, [change.feature], [change.feature])):
-        doubt = max(doubt, loss.z_score if loss.lost >= 0.25 else 0)
+        doubt = max(doubt, loss.z_score)
     if change.defect:  # real days swing so much that its own test can show harm where the loss does not
         is_felt = change.displacement >= bars.least_impact**2 * case.before[LossBaseline].squared_error
         return (is_felt and doubt > bars.clear and (case.change.rise > 0 or case.is_sudden)) or (
@@ -166,7 +167,9 @@ def tainted(case: Investigation, segment: Explanation) -> Explanation:
     """Outcomes that changed along a column which itself changed on the same day are no ground for retraining."""
     parted = case.window.alarmed("dependence")
     for change in case.inputs.changes:
-        is_felt = (change.displacement or 0) >= 2 * case.bars.least_part * case.change.squared_rise
+        # One that moved the scores by far more than the loss rose was followed by the outcomes, as in a season.
+        part = (change.displacement or 0) / case.change.squared_rise
+        is_felt = 2 * case.bars.least_part <= part <= 1 / case.bars.least_part
         is_marked = change.defect.share >= case.bars.least_share if change.defect else change.feature in parted
         is_odd = (is_marked and change.feature == segment.finding.subject) or (
             is_felt and change.manner in ("defect", "alone")
@@ -197,14 +200,17 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
         }
         candidates = [name for name in inputs.moves if name in unlinked or name not in inputs.well_linked]
         loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
-        if not loss or loss.lost < 0.25 or loss.gain < least:
+        if not loss or loss.gain < least:
             return None
         if loss.z_score < (bars.clear if loss.is_main else bars.certain * 0.9):
             return None
-        if rival > loss.gain * 1.1 and segment and not is_made_up_for(errors, segment.segments[0]["conditions"]):
+        is_one_sided = segment and segment.segments and not is_made_up_for(errors, segment.segments[0]["conditions"])
+        if is_one_sided and rival > loss.gain * 1.1:
             return None
         # A bad join takes away a feature's bearing and no more. To reverse it takes a flipped sign, or a new world.
-        kind = "broken_input" if loss.lost < 1.35 else "doubtful_input"
+        kind = (
+            "broken_input" if loss.lost < 1.35 and not (is_one_sided and rival > loss.gain / 1.5) else "doubtful_input"
+        )
         feature, gain, evidence = loss.feature, loss.gain, wording.signal_loss(loss)
     summary = wording.loss_and(case.before, case.change.losses, f": {evidence}.")
     finding = Finding(kind, "data", "now", summary, (Suspect(feature, evidence, 1.0),), from_labels=True)

@@ -55,6 +55,8 @@ def _placed(case: Investigation, errors: Errors) -> Explanation | None:
     segments = location.segments
     own = sum(segment.own_excess for segment in segments)
     named = bool(segments) and own >= max(1.5 * bars.least_part * whole, bars.least_rise / 2 * scale)
+    # Where the loss rose everywhere, some large part of the rows always holds a little more than its share.
+    named = named and errors.excess[segments[0].rows].mean() >= 1.5 * errors.excess[~segments[0].rows].mean()
     probe = _probe(case, errors, segments[0]) if named else None
     diffuse = (
         errors.direction is None
