@@ -17,7 +17,7 @@ from whydrift.reference.fitted import Reference
 from whydrift.scan.bins import Bins, CategoryBins
 
 CORRELATED_ROWS, MOST_COLUMNS = 8_000, 600
-WEAKEST = 0.06  # correlation that counts as a link
+WEAKEST, NEAR_COPY = 0.06, 0.8  # the correlations that count as a link, and as much the same column
 INTACT, Z_LIMIT = 0.85, 5.0
 TWIN = 0.85  # a rival that accounts for this much of what the best does cannot be told from it
 
@@ -83,6 +83,11 @@ class Dependence:
         """With no link to these features: a broken one takes its partners' correlations with it."""
         stays = ~np.isin(self._owners, [at for at, name in enumerate(self.codebooks) if name in features])
         return replace(self, correlations=self.correlations * np.outer(stays, stays))
+
+    def near_copies(self, feature: str) -> set[str]:
+        names, owners = list(self.codebooks), self._owners
+        closest = np.abs(self.correlations[owners == names.index(feature)]).max(axis=0)
+        return {names[at] for at in owners[closest >= NEAR_COPY]}
 
     def kept(
         self, positions: Mapping[str, np.ndarray], days: Sequence[np.ndarray]

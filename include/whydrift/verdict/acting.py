@@ -54,6 +54,8 @@ def act(
         for each in problems
         if id(each) in lasted and each.finding.cause in ("data", "model") and not is_muted(monitor, day, each.finding)
     ]
+    declared = {name for grouping in monitor.groupings for name in grouping}
+    is_asked = any(id(each) in lasted and each.incident and each.gain and each.helps for each in problems)
 
     def action(problem: Problem) -> Action:
         if id(problem) not in lasted:
@@ -63,9 +65,11 @@ def act(
             return wanted
         if blocking:  # what began with the broken input may be its doing
             return "investigate" if problem.probe and problem.since > max(blocking) else "watch"
+        is_slow = problem.probe and not problem.incident and (day - problem.since).days >= bars.shift_days
+        if is_asked and is_slow and problem.finding.subject not in declared:  # more of the same staleness
+            return "watch"
         if problem.helps:
             return wanted
-        declared = {name for grouping in monitor.groupings for name in grouping}
         is_grave = problem.finding.subject in declared or problem.rise >= bars.grave_rise
         pages = problem.finding.cause == "concept" and problem.gain and (is_grave or problem.gain.premature)
         return "investigate" if pages else "watch"

@@ -144,7 +144,7 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
     doubt = residual_test(impacts, case.errors, change.feature)
     # Values that were lost, or dealt to the wrong rows, cannot be put back.
     if doubt < bars.clear and (loss := lost_signal(impacts, case.errors, [change.feature], [change.feature])):
-        doubt = max(doubt, loss.z_score)
+        doubt = max(doubt, loss.z_score if change.defect or loss.z_score >= bars.clear else 0)
     if change.defect:  # real days swing so much that its own test can show harm where the loss does not
         is_felt = change.displacement >= bars.least_impact**2 * case.before[LossBaseline].squared_error
         return (is_felt and doubt > bars.clear and (case.change.rise > 0 or case.is_sudden)) or (
@@ -156,11 +156,14 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
 
 
 def _jumped(case: Investigation, name: str) -> bool:
-    """A new month jumps too, and outcomes may well not follow it."""
+    """By itself. A new month jumps too, and so does a cold spell, which takes the felt temperature with it."""
     window, bars = case.window, case.bars
     own = window.positions(INPUT_KINDS, name)
     jumps = (window.alarms[own] >= bars.certain) & (np.abs(window.gaps[own]) >= 1.5 * bars.least_shift)
-    return case.is_sudden and bool(jumps.any()) and not has_one_value_a_day(name, case.before.scan.sample.rows)
+    copies = case.before[Dependence].near_copies(name)
+    if not (case.is_sudden and jumps.any() and copies.isdisjoint(window.alarmed("location", "novelty"))):
+        return False
+    return not has_one_value_a_day(name, case.before.scan.sample.rows)
 
 
 def tainted(case: Investigation, segment: Explanation) -> Explanation:
@@ -205,12 +208,11 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
         if loss.z_score < (bars.clear if loss.is_main else bars.certain * 0.9):
             return None
         is_one_sided = segment and segment.segments and not is_made_up_for(errors, segment.segments[0]["conditions"])
-        if is_one_sided and rival > loss.gain * 1.1:
+        if is_one_sided and rival > loss.gain * 1.1 and loss.feature not in unlinked:
             return None
         # A bad join takes away a feature's bearing and no more. To reverse it takes a flipped sign, or a new world.
-        kind = (
-            "broken_input" if loss.lost < 1.35 and not (is_one_sided and rival > loss.gain / 1.5) else "doubtful_input"
-        )
+        is_rivalled = is_one_sided and rival > loss.gain / 1.5
+        kind = "doubtful_input" if loss.lost >= 1.35 or is_rivalled else "broken_input"
         feature, gain, evidence = loss.feature, loss.gain, wording.signal_loss(loss)
     summary = wording.loss_and(case.before, case.change.losses, f": {evidence}.")
     finding = Finding(kind, "data", "now", summary, (Suspect(feature, evidence, 1.0),), from_labels=True)
