@@ -27,6 +27,12 @@ def test_a_record_comes_back_as_it_was():
         np.testing.assert_array_equal(back.arrays[name], array, strict=True)
 
 
+def test_storing_a_table_keeps_no_memory():
+    record, before = Record("", (), {}, pa.table({"a": np.zeros(2**20)})), pa.total_allocated_bytes()
+    to_bytes(record)
+    assert pa.total_allocated_bytes() - before < record.table.nbytes / 2
+
+
 def test_a_record_without_arrays_is_plain_json():
     assert json.loads(to_bytes(Record("a", (1.5,), {}))) == {"text": "a", "figures": [1.5], "arrays": {}, "table": None}
 

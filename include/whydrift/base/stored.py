@@ -28,7 +28,7 @@ def _arrow_bytes(table: pa.Table, compression: str | None = None) -> pa.Buffer:
 def _attach(value: np.ndarray | pa.Table, info: SerializationInfo) -> int:
     attachments: Any = info.context
     if isinstance(value, pa.Table):
-        attachments.append(memoryview(_arrow_bytes(value)))
+        attachments.append(_arrow_bytes(value).to_pybytes())  # `pa.array` never lets go of a memoryview
     else:
         np.save(buffer := io.BytesIO(), value, allow_pickle=False)
         attachments.append(buffer.getvalue())

@@ -1,5 +1,6 @@
 """The commands that fill the warehouse."""
 
+import gc
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,7 +32,13 @@ def run(
     for each in broken:
         broken_night(each, None, day)
     first: Part = "own" if len(sound) > 1 else "all"
-    with started(lambda monitor: night(monitor, None, day, limited=True, part=first), list(sound.values())) as judge:
+
+    def one_night(monitor: "Monitor") -> "Verdict":
+        if len(sound) > 1:
+            gc.collect(1)  # the last monitor's samples, which the collector would seldom come to
+        return night(monitor, None, day, limited=True, part=first)
+
+    with started(one_night, list(sound.values())) as judge:
         for file, monitor in sound.items():
             with failures.reported(file):
                 with progress(monitor.name):
