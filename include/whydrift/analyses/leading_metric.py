@@ -44,7 +44,10 @@ class MetricBaselines:
             # From the whole, since a period that missed the large values also shows too little variance.
             sampling = np.fmax(whole.variance, sampled[name].variance) * len(rows) / periods.sizes
             seen = np.isfinite(values)
-            weekdays = None if periods.weekdays is None else periods.weekdays[seen]
+            # A few sampled frauds would give a weekday a level that its exact figures never had.
+            weekday_error = np.sqrt(7 * sampled[name].variance)
+            is_rough = sampled[name].variance > 2 * whole.variance and weekday_error > LEAST_CHANGE * abs(whole.value)
+            weekdays = None if periods.weekdays is None or is_rough else periods.weekdays[seen]
             baselines[name] = Baseline.fit(values[seen], sampling[seen], weekdays, whole.value, whole.variance)
         return cls(baselines)
 
