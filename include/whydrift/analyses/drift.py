@@ -99,6 +99,16 @@ class Drift:
         return Drift(name, self.role, *figures, bins=bins)
 
 
+@dataclass(frozen=True)
+class Influence:
+    """Columns of `feature_drift`."""
+
+    feature: str
+    importance: float | None
+    impact: float | None
+    unusual: bool
+
+
 def as_tables(drifts: Sequence[Drift]) -> dict[str, list[Row]]:
     return {
         "feature_drift": [{name: value for name, value in vars(each).items() if name != "bins"} for each in drifts],

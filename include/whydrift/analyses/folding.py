@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from whydrift.analyses.drift import band
+from whydrift.analyses.drift import BinDrift, Drift, Influence, as_tables, band
 from whydrift.base.findings import Finding, Results, Row, Suspect
 from whydrift.monitor import Monitor
 from whydrift.monitor.features import aspect_name
@@ -28,24 +28,24 @@ def _one_drift(monitor: Monitor, feature: str, drift: list[Row], bins: list[Row]
         return [row for row in rows if monitor.feature_of(row["feature"]) != feature]
 
     own = [row for row in drift if monitor.feature_of(row["feature"]) == feature]
-    folded: Row = {"feature": feature}
-    kept = []
-    if measured := [row for row in own if "psi" in row]:
-        most = max(measured, key=lambda row: (row["psi"] is None, row["psi"]))
-        folded = most | folded
-        if most["psi"] is not None:
-            folded["band"] = band(most["psi"], monitor.settings_for(feature).bands or monitor.bands)
-            folded["p_value"] = min(len(measured) * most["p_value"], 1.0)  # it is the largest of several
-        aspect = most["feature"].removeprefix(aspect_name(feature, "")) + " " if most["feature"] != feature else ""
-        kept = [
-            row | {"feature": feature, "label": aspect + row["label"]}
-            for row in bins
-            if row["feature"] == most["feature"]
-        ]
-    for name, combine in (("importance", sum), ("impact", max), ("unusual", max)):
-        if known := [row[name] for row in own if row.get(name) is not None]:
-            folded[name] = combine(known)
-    return {"feature_drift": others(drift) + [folded] * bool(own), "feature_bins": others(bins) + kept}
+    drifts = [Drift(**row) for row in own if "psi" in row]
+    folded = as_tables([_most_moved(monitor, feature, drifts, bins)] if drifts else [])
+    if parts := [Influence(**row) for row in own if "impact" in row]:
+        shares = [each.importance for each in parts if each.importance is not None]
+        impact = max((each.impact for each in parts if each.impact is not None), default=None)
+        whole = Influence(feature, sum(shares) if shares else None, impact, any(each.unusual for each in parts))
+        folded["feature_drift"].append(vars(whole))
+    return {name: others(rows) + folded[name] for name, rows in (("feature_drift", drift), ("feature_bins", bins))}
+
+
+def _most_moved(monitor: Monitor, feature: str, drifts: list[Drift], bins: list[Row]) -> Drift:
+    most = max(drifts, key=lambda each: (each.psi is None, each.psi))
+    if most.psi is not None and most.p_value is not None:
+        p_value = min(len(drifts) * most.p_value, 1.0)  # it is the largest of several
+        most = replace(most, band=band(most.psi, monitor.settings_for(feature).bands or monitor.bands), p_value=p_value)
+    aspect = most.feature.removeprefix(aspect_name(feature, "")) + " " if most.feature != feature else ""
+    own = (BinDrift(**row) for row in bins if row["feature"] == most.feature)
+    return replace(most, feature=feature, bins=tuple(replace(b, feature=feature, label=aspect + b.label) for b in own))
 
 
 def marked(monitor: Monitor, segment: Row) -> Row:

@@ -7,7 +7,7 @@ from typing import ClassVar
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.estimates import Range, estimates, usual_ranges
 from whydrift.analyses.group_ratios import BySegment, with_ratios
-from whydrift.base.findings import Finding, Results, Row, Suspect
+from whydrift.base.findings import Results, Row
 from whydrift.reference.backtest import Backtest
 from whydrift.reference.fitted import Component, Reference
 from whydrift.scan import Scan
@@ -97,14 +97,7 @@ def measure_performance(reference: Reference, day: Day) -> Results:
         expected, usual = dict(estimates(reference, day)), dict(usual_ranges(reference, day))
         keyed = (((record.segment.name, record.metric.name), record) for record in records)
         records = [replace(record, estimate=expected.get(key, Figure()), usual=usual.get(key)) for key, record in keyed]
-    return Results.join([performance_results(reference, day, records), _weightless(reference, day.scan)])
-
-
-def _weightless(reference: Reference, scan: Scan) -> Results:
-    if not (name := reference.monitor.weight) or scan.total_weight:
-        return Results()
-    evidence = f"{name} is 0 in every row, so nothing could be measured"
-    return Results(findings=[Finding("weightless", "data", "now", f"{evidence}.", (Suspect(name, evidence),))])
+    return performance_results(reference, day, records)
 
 
 def performance_results(reference: Reference, day: Day, records: list[Performance]) -> Results:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whydrift.analyses.alerts import metric_alerts
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.drift import Drift, as_tables
-from whydrift.analyses.performance import Performance, measure_segments, performance_results
+from whydrift.analyses.performance import Performance
 from whydrift.analyses.structure.clusters.changes import ClusterChange, ClusterChanges
 from whydrift.analyses.structure.clusters.cohesion import Measured, mean_silhouette, silhouettes, stability
 from whydrift.analyses.structure.clusters.matching import match, radius
@@ -16,7 +15,7 @@ from whydrift.analyses.structure.clusters.partition import Partition, pool
 from whydrift.analyses.structure.clusters.reference import ReferenceClusters
 from whydrift.analyses.structure.common import as_json, axis_names, earlier_scans, leading
 from whydrift.base.caching import cached_property
-from whydrift.base.findings import Results, Row
+from whydrift.base.findings import Row
 from whydrift.reference.fitted import FEWEST_ROWS, Reference
 from whydrift.scan import Scan
 from whydrift.tasks.clustering import GOLD_METRICS, Clusters, gold_counts
@@ -27,12 +26,8 @@ _DISTANCE_EDGES = np.array([0, 0.05, 0.1, 0.25, 0.5, 1, 2, np.inf])
 _EDGES = {"silhouette": np.arange(-10, 11) / 10, "stability": np.arange(11) / 10}
 
 
-def examine_clusters(reference: Reference, day: Day) -> Results:
-    days, baseline, (id_column,) = (
-        reference.pooled_days,
-        reference[ReferenceClusters],
-        reference.monitor.prediction_columns,
-    )
+def describe_clusters(reference: Reference, day: Day) -> "Description":
+    days, baseline = reference.pooled_days, reference[ReferenceClusters]
 
     def partitions(least_age: int, most_age: int) -> list[Partition]:
         return [Partition.of_scan(reference, scan) for scan in earlier_scans(day, least_age, most_age)]
@@ -40,30 +35,18 @@ def examine_clusters(reference: Reference, day: Day) -> Results:
     today = Partition.of_scan(reference, day.scan)
     period, before = pool([today, *partitions(1, days - 1)])[0], partitions(days, 2 * days - 1)
     judgement = ClusterChanges(Space.of(reference.plan.fitted), baseline, period, day.date.weekday())
-    judged = period.id_count >= FEWEST_ROWS
-    described = _Description(
+    return Description(
         judgement,
-        judgement.changes if judged else [],
+        judgement.changes if period.id_count >= FEWEST_ROWS else [],
         today,
         pool(before)[0].clusters if before else None,
         silhouettes(today),
         stability(today, reference.monitor.stability),
     )
-    tables = {
-        "clusters": described.cluster_rows,
-        "cluster_centroids": list(described.centroid_rows()),
-        "cluster_distributions": list(described.distribution_rows()),
-    }
-    findings = list(judgement.findings(id_column)) if judged else []
-    records = [described.completed(record) for record in measure_segments(reference, day.scan)]
-    own = Results(tables | described.drift_tables(reference, day.scan), findings, judged=judged)
-    return Results.join(
-        [own, performance_results(reference, day, records), metric_alerts(reference, day.scan, records)]
-    )
 
 
 @dataclass(frozen=True)
-class _Description:
+class Description:
     judgement: ClusterChanges  # of the pooled period, whose first clusters are the day's own
     changes: list[ClusterChange]
     today: Partition
