@@ -1,4 +1,4 @@
-"""The metric that a team names: its figure for the verdict's first sentence, and whether it is clearly worse."""
+"""The metric that a team names: its figure over the last few days, and how far that is from the usual one."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -9,16 +9,14 @@ import numpy as np
 
 from whydrift.analyses.alerts import MOSTLY_LABELLED, arrived
 from whydrift.analyses.analysis import Day
-from whydrift.base.findings import Finding, Results
 from whydrift.reference.baseline import Baseline, Periods
 from whydrift.reference.design import days_of
-from whydrift.reference.fitted import FEWEST_ROWS, Component, Reference
+from whydrift.reference.fitted import Component, Reference
 from whydrift.scan import Scan
 from whydrift.scan.segments import WHOLE_RESOLUTION
 from whydrift.tasks import Figure, Metric, Totals
 
 WINDOWS = (1, 3, 7)  # runs of pooled days: money comes in lumps, so one day seldom shows even a doubling
-WORSE_Z = 3.5  # an ordinary day passes it about once in 4,000 looks
 OWN_VARIANCE = 0.25  # its part in the test's: one huge amount can then give a z-score of 2 at most
 LEAST_CHANGE = 0.1  # of the way from the usual figure to a perfect one, or to zero
 
@@ -60,31 +58,8 @@ def metric_needs(reference: Reference, day: Day) -> list[type[Component]]:
     return [MetricBaselines] if reference.monitor.leading_metric else []
 
 
-def examine_leading_metric(reference: Reference, day: Day) -> Results:
-    if not (metric := reference.task.metrics.get(reference.monitor.leading_metric or "")):
-        return Results()
-    windows = sorted({max(days, reference.pooled_days) for days in WINDOWS})
-    latest, *longer = (_Window.of(reference, day, metric, days) for days in windows)
-    if latest.totals.count < FEWEST_ROWS:
-        return Results()
-    if latest.figure.value is None:
-        text = f"{metric.title} was not judged: {latest.figure.reason}."
-        return Results(findings=[Finding("unchecked_rule", "none", "never", text)])
-    results, factor = Results(headline=f"{metric.title} is {latest.figures}"), reference.monitor.caution
-    for window in (latest, *longer):
-        # The latest day must share in it, or a fault would be reported for a week after it had gone.
-        if window.is_clearly_worse(factor) and latest.harm > window.harm / 3:
-            summary = f"{metric.title} is {window.figures}, which is clearly worse than its ordinary range."
-            if metric.parts:
-                summary = f"{summary} {metric.parts(window.totals, reference.scan.segments[0].totals)}".strip()
-            finding = Finding("rule", "unexplained", "lasting", summary, (), metric.needs_labels, 1, metric.name)
-            results.findings.append(finding)
-            break
-    return results
-
-
 @dataclass(frozen=True)
-class _Window:
+class Window:
     """The metric on the last few days. Figures are per row, also for a total."""
 
     metric: Metric
@@ -96,7 +71,7 @@ class _Window:
     harm: float = 0.0
 
     @classmethod
-    def of(cls, reference: Reference, day: Day, metric: Metric, days: int) -> "_Window":
+    def of(cls, reference: Reference, day: Day, metric: Metric, days: int) -> "Window":
         scans: dict[date, Scan] = {each: scan for each, scan in day.earlier.items() if (day.date - each).days < days}
         scans[day.date] = day.scan
         # The first labels are often of one kind. A total can only grow, so its missing rows count as nothing.
@@ -128,16 +103,3 @@ class _Window:
         sampling = float(np.nanmax([expected, (1 - own) * expected + own * figure.variance]))
         z_score = baseline.z_score(baseline.centres[0] + max(harm, 0), sampling, 0)
         return cls(metric, len(kept), totals, figure, usual, z_score, harm)
-
-    def is_clearly_worse(self, factor: float) -> bool:
-        perfect = self.metric.limits[1] if self.metric.better == "higher" else 0
-        room = abs((self.usual or 0) - (perfect if np.isfinite(perfect) else 0))
-        return self.z_score > WORSE_Z * factor**0.25 and self.harm > LEAST_CHANGE * factor * room
-
-    @property
-    def figures(self) -> str:
-        metric = self.metric
-        scale, unit = (self.totals.weight / self.days, " a day") if metric.is_total else (1, "")
-        span = f" over {self.days} days" if self.days > 1 else ""
-        usual = "" if self.usual is None else f", usually {metric.format(self.usual * scale)}"
-        return f"{metric.format((self.figure.value or 0) * scale)}{unit * bool(span)}{span}{usual}"

@@ -10,7 +10,7 @@ from whydrift.analyses.distances import ReferenceDistributions, measure_distance
 from whydrift.analyses.drift import measure_drift
 from whydrift.analyses.early_labels import days_for_events, events_need
 from whydrift.analyses.folding import fold
-from whydrift.analyses.leading_metric import days_for_metric, examine_leading_metric, metric_needs
+from whydrift.analyses.leading_metric import days_for_metric, metric_needs
 from whydrift.analyses.performance import ReferencePerformance, measure_performance, performance_needs
 from whydrift.analyses.statistics import ReferenceStatistics, summarise
 from whydrift.analyses.structure.clusters.reference import ReferenceClusters
@@ -26,6 +26,7 @@ from whydrift.diagnosis.clusters import examine_clusters
 from whydrift.diagnosis.correlations import examine_correlations
 from whydrift.diagnosis.day import diagnose, diagnosis_needs
 from whydrift.diagnosis.early_labels import examine_events
+from whydrift.diagnosis.leading_metric import examine_leading_metric
 from whydrift.diagnosis.projection import examine_projection
 from whydrift.diagnosis.weights import check_weights
 from whydrift.reference.fitted import Component, Reference
