@@ -18,16 +18,17 @@ def test_help_imports_no_numeric_library():
     assert "backfill" in result.stdout
 
 
-def test_a_night_does_without_scikit_learn_and_leaves_it_importable(tmp_path):
+def test_a_night_does_without_scikit_learn_and_pandas_and_leaves_them_usable(tmp_path):
     code = """
 import sys
 from whydrift.cli.app import app
 app(["run", sys.argv[1], "--day", "2024-01-15"], standalone_mode=False)
-print("lightgbm" in sys.modules, "sklearn" in sys.modules)
-import sklearn.cluster
+print("lightgbm" in sys.modules, "sklearn" in sys.modules, "pandas" in sys.modules)
+import pyarrow, sklearn.cluster
+assert pyarrow.array(pyarrow.array([1.0, None]).to_pandas()).null_count == 1
 """
     result = subprocess.run([sys.executable, "-c", code, write_monitor(tmp_path)], capture_output=True, check=True)
-    assert result.stdout.endswith(b"True False\n")
+    assert result.stdout.endswith(b"True False False\n")
 
 
 def test_every_command_and_option_is_in_the_manual(whydrift):

@@ -21,6 +21,7 @@ from whydrift.reference.dependence import Dependence
 from whydrift.reference.design import Cases, days_of, design
 from whydrift.reference.estimator import declared_segments
 from whydrift.reference.fitted import FEWEST_ROWS, Reference
+from whydrift.reference.recent import MOST_KEPT
 from whydrift.reference.surrogate import PermutationImportance, Surrogate, scored
 from whydrift.scan import KEY, Scan
 from whydrift.scan.bins import NumericBins
@@ -214,13 +215,15 @@ class Profiler:
 
         def placed(kind: str, places: Groups) -> np.ndarray:
             """A few rows can agree by chance, so no place is taken to be steadier than half the whole."""
-            figures = places.means(own[kind])
+            figures = places.means(own[kind][: len(places.of_row)])
             figures[:, VARIANCE] = np.maximum(figures[:, VARIANCE], whole[kind] / 2)
             return figures
 
+        some = slice(MOST_KEPT * days.count)  # the search that follows an alarm has no more
+        table, among = cases.table[some], days.where(some)
         for name in dict.fromkeys(reference.monitor.feature_names + reference.monitor.context):
             bins = reference.plan.bins[name]
-            places = days.split(bins.positions(cases.table, name), bins.size)
+            places = among.split(bins.positions(table, name), bins.size)
             yield "bin_excess", name, placed("excess", places)
             yield "bin_level", name, placed("level", places)
         inside = dict(declared_segments(reference, cases.table))

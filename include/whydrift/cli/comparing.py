@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from whydrift.cli.options import Json, Prediction, Target, Task, Timestamp
-from whydrift.cli.starting import import_lightgbm_alone
+from whydrift.cli.starting import import_libraries_alone
 from whydrift.cli.terminal import out, print_json, progress, save
 
 _NOT_ABOUT_ROWS: dict[str, Any] = dict.fromkeys(["name", "source", "reference", "engine"], True)
@@ -33,11 +33,11 @@ def compare(
     json: Json = False,
 ) -> None:
     """Compare two files once, with no warehouse. Name the prediction and the target to learn what a change costs."""
-    import whydrift
+    from whydrift.api import comparison as frames
     from whydrift.monitor import Source, load_monitor
     from whydrift.sources import read_table
 
-    import_lightgbm_alone()
+    import_libraries_alone()
     loaded = load_monitor(monitor) if monitor else None
     keys = loaded.model_dump(exclude=_NOT_ABOUT_ROWS, exclude_unset=True, by_alias=True) if loaded else {}
     given = {"prediction": prediction, "target": target, "task": task, "timestamp": timestamp}
@@ -45,7 +45,7 @@ def compare(
     reading = loaded.source.model_dump(include=_HOW_TO_READ, exclude_unset=True) if loaded else {}
     with progress("Comparing"):
         before, after = (read_table(Source(path=path, **reading)) for path in (reference, current))
-        comparison = whydrift.compare(before, after, **keys)
+        comparison = frames.compare(before, after, **keys)
         page = comparison.to_html(f"{Path(current).name} against {Path(reference).name}") if file else ""
     if json:
         print_json({"verdict": comparison.verdict, "guesses": comparison.guesses, **comparison.tables})

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, MonitorFile, MonitorPaths, day_option
-from whydrift.cli.starting import import_lightgbm_alone
+from whydrift.cli.starting import import_libraries_alone
 from whydrift.cli.terminal import out, print_json, progress
 from whydrift.report.text.verdicts import headline, timeline
 
@@ -26,7 +26,7 @@ def run(
     from whydrift.pipeline.night import broken_night, night, warn
     from whydrift.warehouse import open_warehouse
 
-    import_lightgbm_alone()
+    import_libraries_alone()
     failures, verdicts, recipients = Failures(), [], {}
     sound, broken = failures.load(monitors)
     for each in broken:
@@ -64,7 +64,7 @@ def backfill(
     from whydrift.api import nights
 
     days = nights.day_range(start, end)
-    import_lightgbm_alone()
+    import_libraries_alone()
 
     def fill(monitor: "Monitor") -> list["Verdict"]:
         with progress(monitor.name, len(days)) as advance:

@@ -3,11 +3,25 @@
 import sys
 
 
-def import_lightgbm_alone() -> None:
-    """LightGBM would import scikit-learn, for wrappers that no command uses. That takes a fifth of a small night."""
-    if "sklearn" not in sys.modules:
-        sys.modules["sklearn"] = None  # type: ignore[assignment]  # Python's way to say that a module is absent
-        try:
-            import lightgbm  # noqa: F401
-        finally:
-            del sys.modules["sklearn"]
+class _Absent:
+    """A finder of modules. Compiled code ignores the None that marks one as absent in `sys.modules`."""
+
+    @staticmethod
+    def find_spec(name: str, path: object, target: object = None) -> None:
+        if name in ("sklearn", "pandas"):
+            raise ModuleNotFoundError(name)
+
+
+def import_libraries_alone() -> None:
+    """LightGBM and Arrow would import scikit-learn and pandas, which few nights use. That is a third of a small one.
+
+    Either can still be imported later, and Arrow looks for pandas again when it is asked for a data frame.
+    """
+    sys.meta_path.insert(0, _Absent)
+    try:
+        import lightgbm  # noqa: F401
+        import pyarrow
+
+        pyarrow.array([])  # its first array is when it looks
+    finally:
+        sys.meta_path.remove(_Absent)

@@ -26,7 +26,12 @@ def plain_key(key: object) -> str:
 class Section(BaseModel):
     # A misspelt key must be an error, and a column or a class may be named with digits alone.
     model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, hide_input_in_errors=True
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
+        defer_build=True,  # or each section's validator is built once for itself, and again inside the monitor's
     )
 
     @model_validator(mode="before")

@@ -98,12 +98,12 @@ def split_parquet(file: File) -> list[File]:
 
 def _may_hold(chunk: pq.ColumnChunkMetaData, kind: pa.DataType, window: WantedDays) -> bool:
     statistics = chunk.statistics
-    typed = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+    typed = (pa.types.is_timestamp(kind) or pa.types.is_date32(kind)) and chunk.physical_type != "INT96"
     if not (typed and statistics and statistics.has_min_max and statistics.null_count == 0):
         return True
+    bounds = window.clock.read(pa.array([statistics.min_raw, statistics.max_raw], kind))
     try:
-        bounds = pa.array([statistics.min, statistics.max])
+        days: list[date] = bounds.cast(pa.date32()).to_pylist()
     except (OverflowError, ValueError):  # a year that Python's dates do not reach
         return True
-    days: list[date] = window.clock.read(bounds).cast(pa.date32()).to_pylist()
     return days[0] <= window.days.end and days[1] >= window.days.start

@@ -53,9 +53,11 @@ class Factors(ABC):
 
     def partners(self, other: Self) -> Self:
         """The other's components, matched one to one and put in the order of these."""
-        from scipy.optimize import linear_sum_assignment
+        from scipy.sparse import csgraph, csr_array  # a third as long to import as `optimize`
 
-        order = linear_sum_assignment((self.vectors @ other.vectors.T) ** 2, maximize=True)[1]
+        # Whole numbers from 1: a zero would be no edge, and rounding errors can keep the solver going round.
+        costs = np.rint(1e6 * (2 - (self.vectors @ other.vectors.T) ** 2))
+        order = csgraph.min_weight_full_bipartite_matching(csr_array(costs))[1]
         return replace(other, vectors=other.vectors[order], shares=other.shares[order])
 
     def shadows(self, partners: Self) -> np.ndarray:

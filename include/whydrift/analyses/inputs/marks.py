@@ -14,8 +14,13 @@ FEWEST_DAYS = 14  # that show the range of a column with one value a day
 
 
 def broken_rule(name: str, before: pa.Table, today: pa.Table, is_daily: bool | None) -> Defect | None:
-    if (before[name].value_counts().field("counts").to_numpy().max()) > (1 - MANY / 5) * len(before):
-        return None  # a column that hardly varied, as rain in a dry month, has shown no rule
+    """A column that hardly varied, as rain in a dry month, has shown no rule."""
+    defect = _breach(name, before, today, is_daily)
+    varied = defect and before[name].value_counts().field("counts").to_numpy().max() <= (1 - MANY / 5) * len(before)
+    return defect if varied else None
+
+
+def _breach(name: str, before: pa.Table, today: pa.Table, is_daily: bool | None) -> Defect | None:
     if (
         is_daily
         and _share_unlike_their_day(name, before) <= ALWAYS
@@ -32,15 +37,16 @@ def broken_rule(name: str, before: pa.Table, today: pa.Table, is_daily: bool | N
     old, new = (values[np.isfinite(values)] for values in (numbers(before, name), numbers(today, name)))
     if not (len(old) and len(new)):
         return None
-    if (old % 1 != 0).mean() <= ALWAYS and (share := float((new % 1 != 0).mean())) >= MANY:
+    fractions = (old != np.rint(old)).mean()
+    if fractions <= ALWAYS and (share := float((new != np.rint(new)).mean())) >= MANY:
         return Defect(
             "range", f"{name} used to be a whole number, and has a fraction in {percent(share)} of rows", share, True
         )
-    has_floor = old.min() >= 0 and ((old == 0).mean() > MANY / 5 or not (old % 1).any())
+    has_floor = old.min() >= 0 and ((old == 0).mean() > MANY / 5 or not fractions)
     if has_floor and (share := float((new < 0).mean())) >= MANY:
         return Defect("range", f"{name} used never to be below 0, and is in {percent(share)} of rows", share, True)
     is_daily = is_daily and len(np.unique(days_of(before))) >= FEWEST_DAYS
-    if is_daily and old.min() > 0 and not (old % 1).any() and (share := float((new == 0).mean())) >= MANY:
+    if is_daily and old.min() > 0 and not fractions and (share := float((new == 0).mean())) >= MANY:
         return Defect("stuck", f"{name} is 0 in {percent(share)} of rows, and never used to be", share, True)
     if is_daily and np.median(new) > max(20 * old.max(), CALENDAR) > 0:
         return Defect(
