@@ -123,13 +123,15 @@ def _with_lost_links(case: Investigation) -> list[FeatureChange]:
 
 
 def _is_dealt_wrongly(case: Investigation, name: str) -> bool:
-    """A season that crowds a feature into one bin also takes its correlations. A bad join leaves it spread out."""
-    before, cells = case.before, case.inputs.positions[name]
-    usual = before.scan.columns[name].counts
-    is_spread = np.bincount(cells).max() / len(cells) < (1 + usual.max() / usual.sum()) / 2
-    broken = [change.feature for change in case.inputs.changes if change.defect]
-    kept = before[Dependence].without(broken).kept(case.inputs.positions, [np.arange(len(cells))])
-    return bool(is_spread and name in kept and kept[name][0][0] < 1 - 2 * case.bars.least_part)
+    """A season that crowds a feature into one bin takes its correlations, and its partners'. A bad join does not."""
+    before, positions = case.before, case.inputs.positions
+    unlinkable = {change.feature for change in case.inputs.changes if change.defect}
+    for other, cells in positions.items():
+        usual = before.scan.columns[other].counts
+        if np.bincount(cells).max() / len(cells) >= (1 + usual.max() / usual.sum()) / 2:
+            unlinkable.add(other)
+    kept = before[Dependence].without(unlinkable).kept(positions, [np.arange(case.scan.row_count)])
+    return bool(name in kept and kept[name][0][0] < 1 - 2 * case.bars.least_part)
 
 
 def _did_harm(case: Investigation, change: FeatureChange) -> bool:
@@ -168,7 +170,7 @@ def _jumped(case: Investigation, name: str) -> bool:
 
 def tainted(case: Investigation, segment: Explanation) -> Explanation:
     """Outcomes that changed along a column which itself changed on the same day are no ground for retraining."""
-    parted = case.window.alarmed("dependence")
+    parted = {name for name in case.window.alarmed("dependence") if _is_dealt_wrongly(case, name)}
     for change in case.inputs.changes:
         # One that moved the scores by far more than the loss rose was followed by the outcomes, as in a season.
         part = (change.displacement or 0) / case.change.squared_rise
