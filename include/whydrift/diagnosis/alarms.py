@@ -57,6 +57,11 @@ class Window:
     def gaps(self) -> np.ndarray:
         return self._gaps[0]
 
+    @property
+    def variances(self) -> np.ndarray:
+        """Of the gaps, on ordinary days. Infinite where a statistic was not measured."""
+        return self._gaps[1]
+
     @cached_property
     def by_day(self) -> np.ndarray:
         """Days × (gap, variance) × statistics."""
@@ -72,7 +77,7 @@ class Window:
     def alarms(self) -> np.ndarray:
         """The z-score of each statistic that is beyond chance, large enough, and still away on the last day."""
         bars = self.timeline.thresholds
-        limits, measured = np.zeros(len(self.gaps)), np.isfinite(self._gaps[1])
+        limits, measured = np.zeros(len(self.gaps)), np.isfinite(self.variances)
         for family in _FAMILIES:
             own = self.timeline.is_of(family)
             limits[own] = bars.bar(int((own & measured).sum()) * len(bars.windows) // 2)
@@ -127,7 +132,7 @@ class Window:
     def level(self, kind: Kind) -> tuple[float, float]:
         """Of a statistic of the whole day: on the days before, and in the window. NaN where it is not measured."""
         for at in self.positions([kind]):
-            if np.isfinite(self._gaps[1][at]):
+            if np.isfinite(self.variances[at]):
                 usual = float(self.baseline.centres[[day.weekday() for day in self.days], at].mean())
                 return usual, usual + float(self.gaps[at])
         return np.nan, np.nan

@@ -1,5 +1,6 @@
 """Findings about the inputs against the reference: what has moved since, however slowly."""
 
+from whydrift.analyses.drift import Influence
 from whydrift.analyses.inputs import FeatureChange, InputDrift, impact_of
 from whydrift.base.findings import Finding, Movement, Results, Suspect
 from whydrift.base.phrases import listed
@@ -36,8 +37,7 @@ def drift_results(reference: Reference, inputs: InputDrift, labelled: bool, bars
 
     shares, changes = reference[PermutationImportance].shares, {change.feature: change for change in inputs.changes}
     rows = [
-        {"feature": name, "importance": shares.get(name), "unusual": name in changes}
-        | {"impact": impact_of(reference, inputs.displacements.get(name))}
+        vars(Influence(name, shares.get(name), impact_of(reference, inputs.displacements.get(name)), name in changes))
         for name in inputs.moves
     ]
     movements = [

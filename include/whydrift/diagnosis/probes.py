@@ -10,6 +10,7 @@ from whydrift.analyses.errors.conditions import Condition, matching
 from whydrift.analyses.groups import MEAN, ROWS, VARIANCE, Groups
 from whydrift.analyses.profile import Kind, capped_residuals, excess_loss
 from whydrift.diagnosis.timeline import Days, Timeline, baseline_of
+from whydrift.reference.estimator import declared_segments
 from whydrift.tasks import Supervised
 
 
@@ -33,6 +34,11 @@ class Statistic:
                 row[:] = version.figures.get(self.kind, (0, 0, 0))
         return figures
 
+    def has_no_rows(self, timeline: Timeline, day: date) -> bool:
+        """With labels or without."""
+        declared = declared_segments(timeline.reference, timeline.load(day).rows)
+        return self.kind == "segment_excess" and self.column not in dict(declared)
+
 
 @dataclass(frozen=True)
 class SegmentMean:
@@ -41,6 +47,13 @@ class SegmentMean:
     conditions: tuple[Condition, ...]
     direction: tuple[float, ...] | None
     contrast: bool  # less that of the other rows, which takes out the day's level
+
+    def has_no_rows(self, timeline: Timeline, day: date) -> bool:
+        """With labels or without."""
+        rows = timeline.load(day).rows
+        return all(each.column in rows.column_names for each in self.conditions) and not any(
+            matching(self.conditions, rows)
+        )
 
     def figures(self, timeline: Timeline, days: Days) -> np.ndarray:
         task, cap, figures = timeline.reference.task_as(Supervised), timeline.profiler.cap, np.zeros((len(days), 3))

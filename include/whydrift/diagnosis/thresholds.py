@@ -1,4 +1,4 @@
-"""Every bar that the diagnosis and the verdict set."""
+"""The error rate, the least effects and the spans of days from which the diagnosis and the verdict set their bars."""
 
 from dataclasses import dataclass
 

@@ -160,10 +160,7 @@ def baseline_of(figures: np.ndarray, weekdays: np.ndarray, changed: int = 0) -> 
     """After a lasting change, its days give the level. Earlier ones still tell how days vary about a level."""
     if changed:
         before, after = figures[:-changed].copy(), figures[-changed:]
-        old, new = (
-            (each[:, MEAN] * each[:, ROWS]).sum(axis=0) / each[:, ROWS].sum(axis=0).clip(1e-9)
-            for each in (before, after)
-        )
-        before[:, MEAN] += np.where(after[:, ROWS].any(axis=0), new - old, 0)
+        # Each day against its own weekday, or a change that began on a Friday would move every level.
+        before[:, MEAN] += DailyBaseline.fit(before, weekdays[:-changed]).gaps(after, weekdays[-changed:])[0]
         figures = np.concatenate([before, after])
     return DailyBaseline.fit(figures, weekdays)

@@ -68,6 +68,8 @@ def act(
         is_slow = problem.probe and not problem.incident and (day - problem.since).days >= bars.shift_days
         if is_asked and is_slow and problem.finding.subject not in declared:  # more of the same staleness
             return "watch"
+        if problem.probe and problem.finding.from_labels and not problem.weighed_on:  # it paged under another cause
+            return "investigate" if problem.incident else "watch"
         if problem.helps:
             return wanted
         is_grave = problem.finding.subject in declared or problem.rise >= bars.grave_rise

@@ -26,11 +26,18 @@ def calm(problem: Problem, bars: Thresholds, sure: bool = True, needed: int = 0)
 
 
 def by_probe(problem: Problem, timeline: Timeline, day: date) -> Problem:
-    """A day that cannot show the problem, for want of rows or labels, leaves it as it is. A mere suspicion lapses."""
+    """A day that cannot show the problem, for want of rows or labels, leaves it as it is. A mere suspicion lapses.
+
+    So does the problem of a segment that has ceased to come, while other rows do.
+    """
     assert problem.probe
     bars = timeline.thresholds
     if day not in timeline.profiles or not (reading := problem.probe.read(timeline, day)):
-        return replace(problem, ended=not problem.incident and (day - problem.last_seen).days > bars.baseline_days)
+        has_ceased = day in timeline.profiles and problem.probe.measure.has_no_rows(timeline, day)
+        absent = problem.absent_days + 1 if has_ceased else 0
+        has_lapsed = not problem.incident and (day - problem.last_seen).days > bars.baseline_days
+        return replace(problem, absent_days=absent, ended=has_lapsed or absent >= bars.windows[-1])
+    problem = replace(problem, absent_days=0)
     part, error = reading
     error = max(error, 1e-9)
     odds = float(np.clip((0.5 - part) / error**2, -bars.clear, bars.clear))

@@ -68,24 +68,27 @@ class _Merge:
         before, now = old.finding, new.finding
         if before.cause != now.cause or before.kind in ("decay", "rule"):
             return False
-        if now.cause in ("model", "population") and old.probe:
-            return True
         if not old.probe:  # a finding of one day, or an incident of format 0001
             return is_same(before, now) or (before.from_labels and now.from_labels)
-        return overlap(before, now) and (now.cause != "concept" or self._is_young(old) or not self._is_abrupt(new))
+        if now.cause in ("model", "population"):
+            return True
+        is_told = is_breakage(before) and old.last_seen == self.window.days[-1]
+        return overlap(before, now) and (is_told or self._is_young(old) or not self._is_abrupt(new))
 
     def _is_abrupt(self, new: Problem) -> bool:
         """As a second problem on the same columns is."""
         assert new.probe
         bars = self.timeline.thresholds
         is_sudden = len(self.window.days) <= bars.settling_days
-        return is_sudden and new.probe.z_score >= bars.certain and new.rise >= bars.grave_rise / 2
+        return is_sudden and abs(new.probe.z_score) >= bars.certain and new.rise >= bars.grave_rise / 2
 
     def accounts_for(self, old: Problem, new: Problem) -> bool:
         bars, before, now = self.timeline.thresholds, old.finding, new.finding
         if old.incident and old.calm_days and old.days > bars.windows[-1] and before.cause == now.cause:
             # The end of a long problem is a change too, from the level that it had set.
-            return overlap(before, now) and not (new.segments and new.segments[0]["loss_share"])
+            return overlap(before, now) and not (
+                self._is_abrupt(new) or (new.segments and new.segments[0]["loss_share"])
+            )
         if is_breakage(now):
             return False
         if self._is_active(old) and not self._is_found(old):  # this window merely failed to see it

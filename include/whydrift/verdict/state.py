@@ -29,6 +29,7 @@ class Problem:
     days: int = 0  # that showed it
     support: float = 0.0  # the evidence that it is real, as a CUSUM
     calm_days: int = 0  # in a row that showed it gone
+    absent_days: int = 0  # in a row that had rows, and none in its segment
     recovery: float = 0.0  # the log-likelihood ratio that it has gone, as a CUSUM
     gain: Gain | None = None
     helps: bool = True  # whether retraining is worth it, as far as is known

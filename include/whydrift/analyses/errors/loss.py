@@ -109,6 +109,10 @@ class LossChange:
     def mix(self) -> float:
         return self.rise - self.rate
 
+    @property
+    def relative_rise(self) -> float:
+        return self.rise / self.usual
+
 
 def loss_change(reference: Reference, errors: Errors, inputs: InputDrift, weekdays: Sequence[int]) -> LossChange:
     """Reweighting the reference shows what the expected losses underrate, and stands in where they were misled."""

@@ -1,6 +1,7 @@
 """Where the residuals changed: found on half of the rows, confirmed on the other half and against the reference."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,7 +57,8 @@ class Location:
     z_score: float
 
 
-def locate(reference: Reference, errors: Errors) -> Location:
+def locate(reference: Reference, errors: Errors, alarmed: Collection[str]) -> Location:
+    """`alarmed` are the columns in one of whose bins the outcomes have left their recent range."""
     cases, monitor = errors.cases, reference.monitor
     declared = [name for grouping in monitor.groupings for name in grouping if name != monitor.model_version]
     names = [
@@ -69,7 +71,8 @@ def locate(reference: Reference, errors: Errors) -> Location:
     locations = []
     for residuals, expected in views:
         model = ErrorModel.fit(columns, residuals, expected, held_out)
-        segments = _segments(reference, errors, columns, residuals, expected, held_out, list(model.ranking)[:3])
+        leads = list(model.ranking)[:3]
+        segments = _segments(reference, errors, columns, residuals, expected, held_out, leads, alarmed)
         locations.append(Location(segments, model.ranking, model.gain, model.z_score))
         if segments:
             return locations[-1]
@@ -84,6 +87,7 @@ def _segments(
     expected: np.ndarray,
     held_out: np.ndarray,
     leads: list[str],
+    alarmed: Collection[str],
 ) -> list[Segment]:
     excess, signed = errors.excess, row_sums(errors.residuals, errors.expected.outcomes, errors.excess)
     sums, left, found = row_sums(residuals, expected, excess), np.ones(len(excess), bool), list[Segment]()
@@ -98,10 +102,11 @@ def _segments(
 
     while len(found) < MOST_RULES and not (found and excess @ left < MINOR * found[0].own_excess * len(left)):
         whole = Search(grid, sums, left)
-        if len(left) < FEWEST_TO_SPLIT:  # half of so few rows confirms nothing, so the days to come must
-            rule = best if (best := whole.best(leads)) and best.merit > 0 else None
-        else:
-            rule = confirmed(whole, held_out) or confirmed(whole, ~held_out)
+        is_thin = len(left) < FEWEST_TO_SPLIT
+        rule = None if is_thin else confirmed(whole, held_out) or confirmed(whole, ~held_out)
+        # Half of few rows confirms nothing, so the days to come must. An alarm in its column speaks for a rule too.
+        if not rule and (is_thin or (alarmed and not found)) and (best := whole.best(leads)) and best.merit > 0:
+            rule = best if is_thin or any(each.column in alarmed for each in best.conditions) else None
         if not rule:
             break
         # It is real, so all rows may now help to draw its borders.

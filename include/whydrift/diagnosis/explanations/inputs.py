@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from whydrift.analyses.errors.loss import LossBaseline
-from whydrift.analyses.errors.signal_loss import is_made_up_for, lost_signal, residual_test, swapped_codes
+from whydrift.analyses.errors.signal_loss import SignalLoss, is_made_up_for, lost_signal, residual_test, swapped_codes
 from whydrift.analyses.inputs import FeatureChange, impact_of
 from whydrift.analyses.inputs.marks import has_one_value_a_day
 from whydrift.analyses.profile import INPUT_KINDS, Kind
@@ -59,6 +59,7 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
     # Two inputs that changed at once share the surrogate's credit, so what the model leaned on before counts too.
     shares = case.before[PermutationImportance].shares
     harmful.sort(key=lambda change: -(change.displacement or 0) * (shares.get(change.feature, 0) + 0.02) ** 0.5)
+    harmful.sort(key=lambda change: not change.defect)
     marked = [
         c
         for c in changes
@@ -81,9 +82,8 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
         probe = case.probe(_telling(case, change)) if change.feature in alarmed else case.loss_probe()
         if losses and case.loss_z_score >= case.bars.clear and (not change.defect or change.defect.kind == "link"):
             probe = replace(probe, harm=case.loss_probe())
-        yield Explanation(
-            Finding(change.kind_of_fault, "data", "now", summary, suspects), probe, change.displacement or 0
-        )
+        finding = Finding(change.kind_of_fault, "data", "now", summary, suspects)
+        yield Explanation(finding, probe, change.displacement or 0, rise=case.change.relative_rise if losses else 0)
 
 
 def _telling(case: Investigation, change: FeatureChange) -> int:
@@ -149,6 +149,8 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
         doubt = max(doubt, loss.z_score if change.defect or loss.z_score >= bars.clear else 0)
     if change.defect:  # real days swing so much that its own test can show harm where the loss does not
         is_felt = change.displacement >= bars.least_impact**2 * case.before[LossBaseline].squared_error
+        if change.defect.is_loss and is_felt and change.defect.share >= bars.least_share:
+            return True  # no outcome can follow a value that was lost
         return (is_felt and doubt > bars.clear and (case.change.rise > 0 or case.is_sudden)) or (
             case.loss_z_score >= bars.clear * 0.75 and part >= bars.least_part and doubt > 0
         )
@@ -171,19 +173,20 @@ def _jumped(case: Investigation, name: str) -> bool:
 def tainted(case: Investigation, segment: Explanation) -> Explanation:
     """Outcomes that changed along a column which itself changed on the same day are no ground for retraining."""
     parted = {name for name in case.window.alarmed("dependence") if _is_dealt_wrongly(case, name)}
+    columns = [suspect.feature for suspect in segment.finding.suspects]
     for change in case.inputs.changes:
         # One that moved the scores by far more than the loss rose was followed by the outcomes, as in a season.
         part = (change.displacement or 0) / case.change.squared_rise
         is_felt = 2 * case.bars.least_part <= part <= 1 / case.bars.least_part
         is_marked = change.defect.share >= case.bars.least_share if change.defect else change.feature in parted
-        is_odd = (is_marked and change.feature == segment.finding.subject) or (
+        is_odd = (is_marked and change.feature in columns[: None if change.defect else 1]) or (
             is_felt and change.manner in ("defect", "alone")
         )
         if is_odd and _jumped(case, change.feature):
             summary = wording.loss_and(case.before, case.change.losses, f": {change.evidence}.")
             suspects = (Suspect(change.feature, change.evidence, 1.0),)
             finding = Finding("doubtful_input", "data", "now", summary, suspects, from_labels=True)
-            return Explanation(finding, segment.probe, segment.gain)
+            return Explanation(finding, segment.probe, segment.gain, rise=segment.rise)
     return segment
 
 
@@ -205,7 +208,7 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
         }
         candidates = [name for name in inputs.moves if name in unlinked or name not in inputs.well_linked]
         loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
-        if not loss or loss.gain < least:
+        if not loss or loss.gain < least or _kept_its_links(case, loss):
             return None
         if loss.z_score < (bars.clear if loss.is_main else bars.certain * 0.9):
             return None
@@ -218,4 +221,14 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
         feature, gain, evidence = loss.feature, loss.gain, wording.signal_loss(loss)
     summary = wording.loss_and(case.before, case.change.losses, f": {evidence}.")
     finding = Finding(kind, "data", "now", summary, (Suspect(feature, evidence, 1.0),), from_labels=True)
-    return Explanation(finding, case.loss_probe(), gain)
+    return Explanation(finding, case.loss_probe(), gain, rise=case.change.relative_rise)
+
+
+def _kept_its_links(case: Investigation, loss: SignalLoss) -> bool:
+    """A bad join takes as much of a feature's correlations as of its bearing, and so does noise."""
+    window, bars = case.window, case.bars
+    return any(
+        window.gaps[at] > -bars.least_shift
+        and window.gaps[at] + min(loss.lost, 1) > bars.clear * window.variances[at] ** 0.5
+        for at in window.positions(["dependence"], loss.feature)
+    )

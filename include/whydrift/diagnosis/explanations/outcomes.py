@@ -49,7 +49,7 @@ def _placed(case: Investigation, errors: Errors) -> Explanation | None:
     # An easy day can hide a bad place in the total.
     if errors.direction is None and max(change.rise, change.rate) <= 0 and not _is_placed(case):
         return None
-    location = locate(case.before, errors)
+    location = locate(case.before, errors, case.window.alarmed("bin_excess", "bin_level"))
     whole = errors.excess.mean() if errors.direction is not None else change.rate
     scale = np.sqrt((errors.residuals**2).mean()) / 2 if errors.direction is not None else change.usual
     segments = location.segments
@@ -82,7 +82,8 @@ def _placed(case: Investigation, errors: Errors) -> Explanation | None:
         text, suspects = wording.changed_dependence(list(modelled), places), modelled | in_segments
     summary = wording.loss_and(case.before, change.losses, f". {text}") if errors.direction is None else text
     finding = Finding("concept", "concept", "lasting", summary, tuple(suspects.values())[:5], from_labels=True)
-    return Explanation(finding, probe, segments[0].gain if named else location.gain, rows, change.rise / change.usual)
+    rise = max(change.rise, own if named and errors.direction is None else 0) / change.usual
+    return Explanation(finding, probe, segments[0].gain if named else location.gain, rows, rise)
 
 
 def _is_placed(case: Investigation) -> bool:
@@ -148,5 +149,5 @@ def unexplained(case: Investigation) -> Explanation | None:
     return Explanation(
         Finding("unexplained", "unexplained", urgency, summary, from_labels=True),
         probe,
-        rise=change.rise / change.usual,
+        rise=change.relative_rise,
     )
