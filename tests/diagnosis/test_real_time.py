@@ -312,3 +312,37 @@ def test_ok_says_when_performance_was_last_known(tmp_path):
     log = scored(inputs(17))
     *_, last = judged(tmp_path, log.assign(label=log.label.where(log.day < 15)))
     assert last.action == "ok" and f"The inputs look as usual. Performance was last known on {day(14)}." in last.summary
+
+
+def test_the_incident_of_a_segment_that_ceases_to_come_is_resolved_after_two_weeks(tmp_path):
+    log = scored(inputs(36, 500))
+    log = spoilt(log, (log.day >= 14) & (log.shop == "w"))[(log.day < 19) | (log.shop != "w")]
+    verdicts = judged(tmp_path, log)
+    assert verdicts[4].action == "retrain"
+    assert [verdict.day for verdict in verdicts if verdict.incident_state == "resolved"] == [day(18 + 14)]
+
+
+def test_a_new_fault_in_a_column_pages_while_the_incident_of_its_last_one_is_still_open(tmp_path):
+    def broken(log):
+        return log.assign(a=log.a.mask(log.day.between(14, 20)).mask(log.day == 22, log.a * 100))
+
+    verdicts = judged(tmp_path, scored(inputs(23, 500), broken))
+    assert [(each.action, each.incident_day) for each in verdicts[-2:]] == [("watch", day(14)), ("fix_data", day(22))]
+
+
+def test_nulls_in_a_minor_input_of_a_very_good_model_are_named(tmp_path):
+    """The input moves the scores by a twentieth of their spread, and doubles the error."""
+    log = inputs(16, 500)
+    log["label"] = 10 * log.a + 0.5 * log.c + np.random.default_rng(1).normal(0, 0.5, len(log))
+    log["c"] = log.c.mask(log.day == 15)
+    verdicts = judged(tmp_path, log.assign(score=10 * log.a + 0.5 * log.c.fillna(0)), task="regression")
+    assert (actions(verdicts), first_suspect(tmp_path, 15)) == (["ok", "fix_data"], "c")
+
+
+def test_a_season_in_the_partner_of_a_segments_column_is_no_bad_join(tmp_path):
+    log = inputs(18)
+    log["warmth"] -= 30 * (log.day >= 14)
+    log["score"] = expit(log.a + log.b)
+    log = spoilt(log.assign(label=(log.chance < log.score).astype(float)), (log.day >= 14) & (log.b > 1))
+    verdict = judged(tmp_path, log)[-1]
+    assert (verdict.action, verdict.cause, first_suspect(tmp_path, 17)) == ("retrain", "concept", "b")

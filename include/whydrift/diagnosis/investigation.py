@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.errors.labels import comparable_cases
 from whydrift.analyses.errors.loss import Errors, LossBaseline, LossChange, loss_change
@@ -14,6 +16,7 @@ from whydrift.diagnosis.alarms import OUTCOME_KINDS, Window
 from whydrift.diagnosis.probes import Probe, SegmentMean, Statistic
 from whydrift.diagnosis.thresholds import Thresholds
 from whydrift.diagnosis.timeline import Days
+from whydrift.reference.dependence import Dependence
 from whydrift.reference.expectation import Expectation
 from whydrift.reference.fitted import Reference
 from whydrift.scan import Scan
@@ -53,6 +56,21 @@ class Investigation:
         return measure_inputs(
             self.before.provide(INPUT_COMPONENTS), Day(self.window.days[-1], self.scan), self.scan, moved
         )
+
+    @cached_property
+    def links_kept(self) -> dict[str, float]:
+        """The fraction of each feature's correlations that remains, among the features that can still show any.
+
+        A defect takes a feature's correlations and its partners', and so does a season that crowds it into one bin.
+        """
+        positions = self.inputs.positions
+        unlinkable = {change.feature for change in self.inputs.changes if change.defect}
+        for name, cells in positions.items():
+            usual = self.before.scan.columns[name].counts
+            if np.bincount(cells).max() / len(cells) >= (1 + usual.max() / usual.sum()) / 2:
+                unlinkable.add(name)
+        kept = self.before[Dependence].without(unlinkable).kept(positions, [np.arange(self.scan.row_count)])
+        return {name: float(fractions[0]) for name, (fractions, _) in kept.items()}
 
     @property
     def is_labelled(self) -> bool:

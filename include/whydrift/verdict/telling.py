@@ -30,7 +30,7 @@ def tell(
     monitor: Monitor, day: date, today: Evidence, state: State, acted: Sequence[Acted], timeline: Timeline | None
 ) -> tuple[Verdict, list[Problem], dict[str, list[Row]]]:
     """Also gives the problems, each with its incident and its latest page."""
-    acted = [replace(each, problem=_paged(day, each)) if each.pages else each for each in acted]
+    acted = [replace(each, problem=_paged(day, each, acted)) if each.pages else each for each in acted]
     shown = [each for each in acted if each.shown]
     unresolved = [each.problem for each in acted if each.problem.incident and not each.problem.ended]
     resolved = {each.problem.incident for each in acted if each.problem.ended} - {
@@ -97,9 +97,17 @@ def incidents_of(model: str, day: date, state: State) -> list[Incident]:
     return list(incidents.values())
 
 
-def _paged(day: date, acted: Acted) -> Problem:
-    page = Page(day, acted.action, " ".join(_about(day, acted)))
-    return replace(acted.problem, incident=acted.problem.incident or day, page=page)
+def _paged(day: date, acted: Acted, others: Sequence[Acted]) -> Problem:
+    """A change of concept takes up the incident of a rise that began with it, and had no place at first."""
+    problem, page = acted.problem, Page(day, acted.action, " ".join(_about(day, acted)))
+    earlier = (
+        each.incident
+        for each in (other.problem for other in others)
+        if (each.finding.cause, problem.finding.cause) == ("unexplained", "concept")
+        and not each.ended
+        and abs((each.since - problem.since).days) <= 1
+    )
+    return replace(problem, incident=problem.incident or next(earlier, None) or day, page=page)
 
 
 def _summary(day: date, problem: Problem) -> str:

@@ -123,15 +123,7 @@ def _with_lost_links(case: Investigation) -> list[FeatureChange]:
 
 
 def _is_dealt_wrongly(case: Investigation, name: str) -> bool:
-    """A season that crowds a feature into one bin takes its correlations, and its partners'. A bad join does not."""
-    before, positions = case.before, case.inputs.positions
-    unlinkable = {change.feature for change in case.inputs.changes if change.defect}
-    for other, cells in positions.items():
-        usual = before.scan.columns[other].counts
-        if np.bincount(cells).max() / len(cells) >= (1 + usual.max() / usual.sum()) / 2:
-            unlinkable.add(other)
-    kept = before[Dependence].without(unlinkable).kept(positions, [np.arange(case.scan.row_count)])
-    return bool(name in kept and kept[name][0][0] < 1 - 2 * case.bars.least_part)
+    return case.links_kept.get(name, 1) < 1 - 2 * case.bars.least_part
 
 
 def _did_harm(case: Investigation, change: FeatureChange) -> bool:
@@ -206,6 +198,7 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
             for at in window.positions(["dependence"])
             if window.z_scores[at] >= bars.clear / 2.5 and window.gaps[at] <= -0.75 * bars.least_shift
         }
+        unlinked &= case.links_kept.keys()
         candidates = [name for name in inputs.moves if name in unlinked or name not in inputs.well_linked]
         loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
         if not loss or loss.gain < least or _kept_its_links(case, loss):
