@@ -9,6 +9,7 @@ from whydrift.analyses.errors.labels import comparable_cases
 from whydrift.analyses.errors.loss import Errors, LossBaseline, LossChange, loss_change
 from whydrift.analyses.groups import ROWS
 from whydrift.analyses.inputs import INPUT_COMPONENTS, InputDrift, measure_inputs
+from whydrift.analyses.inputs.marks import has_one_value_a_day
 from whydrift.analyses.profile import INPUT_KINDS
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding, Row
@@ -71,6 +72,19 @@ class Investigation:
                 unlinkable.add(name)
         kept = self.before[Dependence].without(unlinkable).kept(positions, [np.arange(self.scan.row_count)])
         return {name: float(fractions[0]) for name, (fractions, _) in kept.items()}
+
+    def is_dealt_wrongly(self, name: str) -> bool:
+        return self.links_kept.get(name, 1) < 1 - 2 * self.bars.least_part
+
+    def jumped(self, name: str) -> bool:
+        """By itself. A new month jumps too, and so does a cold spell, which takes the felt temperature with it."""
+        window, bars = self.window, self.bars
+        own = window.positions(INPUT_KINDS, name)
+        jumps = (window.alarms[own] >= bars.certain) & (np.abs(window.gaps[own]) >= 1.5 * bars.least_shift)
+        copies = self.before[Dependence].near_copies(name)
+        if not (self.is_sudden and jumps.any() and copies.isdisjoint(window.alarmed("location", "novelty"))):
+            return False
+        return not has_one_value_a_day(name, self.before.scan.sample.rows)
 
     @property
     def is_labelled(self) -> bool:

@@ -1,6 +1,7 @@
 """Each explanation tests its own statistic, and gives its columns, the loss that it explains and its evidence."""
 
-from whydrift.diagnosis.explanations.inputs import broken_inputs, disguised_input, tainted
+from whydrift.diagnosis.explanations.disguises import disguised_input, tainted
+from whydrift.diagnosis.explanations.inputs import broken_inputs
 from whydrift.diagnosis.explanations.outcomes import changed_segment, harder_cases, unexplained
 from whydrift.diagnosis.explanations.scores import changed_scores
 from whydrift.diagnosis.investigation import Explanation, Investigation
