@@ -346,3 +346,40 @@ def test_a_season_in_the_partner_of_a_segments_column_is_no_bad_join(tmp_path):
     log = spoilt(log.assign(label=(log.chance < log.score).astype(float)), (log.day >= 14) & (log.b > 1))
     verdict = judged(tmp_path, log)[-1]
     assert (verdict.action, verdict.cause, first_suspect(tmp_path, 17)) == ("retrain", "concept", "b")
+
+
+def test_a_change_that_a_release_overtakes_still_pages(tmp_path):
+    log = scored(inputs(22))
+    log = spoilt(log, (log.day >= 15) & (log.shop == "w")).assign(version=np.where(log.day >= 16, "new", "old"))
+    verdicts = judged(tmp_path, log, model_version="version")
+    assert (verdicts[-1].action, first_suspect(tmp_path, 21)) == ("retrain", "shop")
+
+
+def test_a_release_is_not_blamed_when_the_world_returns_to_that_of_the_reference(tmp_path):
+    """Versions 2 and 3 are the same model. It knows the reversed effect of `c`, which lasts from day 14 to day 43."""
+    log = inputs(48, 500)
+    turned = margin(log) - 1.6 * log.c
+    log = scored(log, truth=lambda log: turned.where(log.day.between(14, 43), margin(log)))
+    log["score"] = log.score.mask(log.day >= 14, expit(turned))
+    log["version"] = np.select([log.day >= 44, log.day >= 14], ["3", "2"], "1")
+    verdicts = judged(tmp_path, log, model_version="version")
+    assert "fix_model" not in actions(verdicts)
+    assert (verdicts[-1].action in PAGES, first_suspect(tmp_path, 47)) == (True, "c")
+
+
+def test_the_days_since_a_release_do_not_set_what_an_input_never_does(tmp_path):
+    """Rain falls on one day in five, and on none of the new version's first five."""
+    log = inputs(28, 500)
+    wet = ((log.day % 5 == 0) & (log.day < 21)) | (log.day == 27)
+    log["rain"] = np.where(wet, log.other * 5, (log.other < 0.1) * 1.0)
+    odds = expit(margin(log) / (1 + log.rain))
+    log = log.assign(score=odds, label=(log.chance < odds) * 1.0, version=np.where(log.day >= 22, "new", "old"))
+    verdicts = judged(tmp_path, log, 21, features=[*FEATURES, "rain"], model_version="version")
+    assert not set(actions(verdicts)) & set(PAGES)
+
+
+def test_a_filler_is_broken_data_even_among_the_values_that_the_model_takes_for_low(tmp_path):
+    log = scored(inputs(16))
+    log["a"] = log.a.mask((log.day == 15) & (log.other < 0.2), -999)
+    log["score"] = expit(margin(log.assign(a=log.a.clip(lower=-1))))
+    assert (actions(judged(tmp_path, log))[-1], first_suspect(tmp_path, 15)) == ("fix_data", "a")

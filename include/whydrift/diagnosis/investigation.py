@@ -1,16 +1,16 @@
 """The rows of a window that raised an alarm, measured against those of the sound days before it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from whydrift.analyses.analysis import Day
 from whydrift.analyses.errors.labels import comparable_cases
 from whydrift.analyses.errors.loss import Errors, LossBaseline, LossChange, loss_change
-from whydrift.analyses.groups import ROWS
-from whydrift.analyses.inputs import INPUT_COMPONENTS, InputDrift, measure_inputs
+from whydrift.analyses.groups import MEAN, ROWS
+from whydrift.analyses.inputs import INPUT_COMPONENTS, InputDrift, defects_of, measure_inputs
 from whydrift.analyses.inputs.marks import has_one_value_a_day
-from whydrift.analyses.profile import INPUT_KINDS
+from whydrift.analyses.profile import INPUT_KINDS, Profiler
 from whydrift.base.caching import cached_property
 from whydrift.base.findings import Finding, Row
 from whydrift.diagnosis.alarms import OUTCOME_KINDS, Window
@@ -20,6 +20,8 @@ from whydrift.diagnosis.timeline import Days
 from whydrift.reference.dependence import Dependence
 from whydrift.reference.expectation import Expectation
 from whydrift.reference.fitted import Reference
+from whydrift.reference.quality import QualityBaselines
+from whydrift.reference.recent import Draw
 from whydrift.scan import Scan
 from whydrift.tasks import Supervised
 
@@ -48,15 +50,22 @@ class Investigation:
         return self.window.timeline.as_reference(self.window.before)
 
     @cached_property
+    def draw(self) -> Draw:
+        return self.window.timeline.draw(Days(monitored=self.window.days))
+
+    @cached_property
     def scan(self) -> Scan:
-        return self.window.timeline.draw(Days(monitored=self.window.days)).scan(self.before.plan)
+        return self.draw.scan(self.before.plan)
 
     @cached_property
     def inputs(self) -> InputDrift:
-        moved = self.window.alarmed(*INPUT_KINDS)
-        return measure_inputs(
-            self.before.provide(INPUT_COMPONENTS), Day(self.window.days[-1], self.scan), self.scan, moved
-        )
+        window, moved = self.window, self.window.alarmed(*INPUT_KINDS)
+        # The few days since a release or a change cannot show what a column never does.
+        longer = window.timeline.as_reference(replace(window.before, changed=0)).provide([QualityBaselines])
+        scan = self.scan if longer is self.before else self.draw.scan(longer.plan)
+        defects = defects_of(longer, scan, moved, with_rules=True)
+        day = Day(window.days[-1], self.scan)
+        return measure_inputs(self.before.provide(INPUT_COMPONENTS), day, self.scan, moved, defects)
 
     @cached_property
     def links_kept(self) -> dict[str, float]:
@@ -123,6 +132,19 @@ class Investigation:
     def change(self) -> LossChange:
         assert self.errors
         return loss_change(self.before, self.errors, self.inputs, [day.weekday() for day in self.window.days])
+
+    def regret(self, version: str | None) -> float:
+        """Against a surrogate of the model that served last, less what that model's own was on its days.
+
+        The profile's is against the reference's model, which a season may suit better than any that has served since.
+        """
+        profiler = self.before.provide([Profiler])[Profiler]
+        if ("regret", "", 0) not in profiler.statistics:
+            return np.nan
+        at, profile = profiler.statistics.index(("regret", "", 0)), profiler.measure(self.before, self.scan)
+        own = profile.versions.get(version or "")
+        usual = np.average(profiler.figures[:, MEAN, at], weights=profiler.figures[:, ROWS, at] + 1e-9)
+        return float((own.figures["regret"] if own else profile.figures[:, at])[MEAN] - usual)
 
     def probe(self, measure: int | Statistic | SegmentMean) -> Probe:
         """A number is the position of one of the profile's statistics."""

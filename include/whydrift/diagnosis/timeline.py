@@ -49,7 +49,7 @@ class Timeline:
         self.baseline = lru_cache(32)(self._baseline)
         self.is_of, self.figures = cache(self._is_of), lru_cache(32)(self._figures)
         self._cases = lru_cache(RECENT_DAYS)(self._labelled)
-        self._fitted = lru_cache(3)(lambda days: recent_reference(self.reference, self.draw(days)))
+        self._fitted = lru_cache(4)(lambda days: recent_reference(self.reference, self.draw(days)))
 
     @cached_property
     def thresholds(self) -> Thresholds:
@@ -157,10 +157,14 @@ class Timeline:
 
 
 def baseline_of(figures: np.ndarray, weekdays: np.ndarray, changed: int = 0) -> DailyBaseline:
-    """After a lasting change, its days give the level. Earlier ones still tell how days vary about a level."""
+    """After a lasting change, its days give each level that it moved by two standard errors.
+
+    Earlier ones still tell how days vary about a level.
+    """
     if changed:
         before, after = figures[:-changed].copy(), figures[-changed:]
         # Each day against its own weekday, or a change that began on a Friday would move every level.
-        before[:, MEAN] += DailyBaseline.fit(before, weekdays[:-changed]).gaps(after, weekdays[-changed:])[0]
+        gaps, variances = DailyBaseline.fit(before, weekdays[:-changed]).gaps(after, weekdays[-changed:])
+        before[:, MEAN] += np.where(gaps**2 > 4 * variances, gaps, 0)
         figures = np.concatenate([before, after])
     return DailyBaseline.fit(figures, weekdays)

@@ -149,14 +149,15 @@ class QualityBaseline:
         odd = usual <= RARE_VALUE * share or (share > 0.99 and usual < 0.9)
         may_be_daily = self.is_daily is None and share > 0.99 and usual > 1 / 50
         # Some columns, such as the hour's weather, always come in lumps.
-        may_be_lump = self.one_value.highest > 0.15 and gain < 0.5 and not _stands_apart(value, values, bins)
+        is_filler = _stands_apart(value, values, bins)
+        may_be_lump = self.one_value.highest > 0.15 and gain < 0.5 and not is_filler
         if may_be_daily or may_be_lump or not odd or not self.one_value.passed_by(gain, len(values)):
             return None
         text = quoted(bins.levels["name"][int(value)].as_py()) if isinstance(bins, CategoryBins) else number_text(value)
         text = text if round(share * len(values)) >= FEWEST_HOLDERS else "one value"
         evidence = f"{name} is {text} in {percent(share)} of rows, usually {percent(usual)}"
         used_to_vary = not isinstance(bins, CategoryBins) and self.shares.max(initial=0) < 0.5
-        return Defect("stuck", evidence, gain, is_loss=bool(gain > 0.9 and used_to_vary))
+        return Defect("stuck", evidence, gain, is_loss=is_filler or bool(gain > 0.9 and used_to_vary))
 
     def _unit(self, scan: Scan, name: str) -> Defect | None:
         """Every quantile is the reference's times one factor, which no shift can imitate."""

@@ -83,11 +83,12 @@ class _Review:
         finding, bars = problem.finding, self.timeline.thresholds
         if problem.ended or not (finding.from_labels and finding.cause in ("concept", "population")):
             return problem
-        if problem.probe and problem.since >= self.released_on:
-            days = [each for each in self.sound if each >= problem.since][-bars.baseline_days :]
+        # One that a release overtook before it could page is weighed on the new model's days.
+        if problem.probe and (problem.since >= self.released_on or not problem.incident):
+            days = [each for each in self.serving if each >= problem.since][-bars.baseline_days :]
             patience = bars.shift_days if finding.cause == "population" else bars.lasting_days
             is_due = not problem.gain or problem.gain.premature or self.timeline.is_settling(days) or self.ends_week
-            if problem.last_seen < self.day or problem.days < patience or not is_due:
+            if problem.last_seen < self.day or min(problem.days, len(days)) < patience or not is_due:
                 return problem
             before = self.timeline.before([each for each in self.sound if each < problem.since])
             gain = self._gain(days, min(1 + (len(days) - 1) // 3, 7), [RECENT_DAYS], before, problem)

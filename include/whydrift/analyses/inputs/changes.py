@@ -59,8 +59,28 @@ class InputDrift:
     impacts: Impacts | None
 
 
-def measure_inputs(reference: Reference, day: Day, scan: Scan, unusual: Collection[str] | None = None) -> InputDrift:
-    """`scan` is the day's, pooled with those before it where days are thin. `unusual` may say which features moved."""
+def defects_of(reference: Reference, scan: Scan, unusual: Collection[str], with_rules: bool) -> dict[str, Defect]:
+    quality, rows, defects = reference[QualityBaselines].by_column, reference.scan.sample.rows, {}
+    for name in reference.monitor.feature_names:
+        defect = quality[name].defect(scan, name, reference.plan.bins[name], name in unusual)
+        if with_rules and not (defect or quality[name].breakage):
+            defect = broken_rule(name, rows, scan.sample.rows, quality[name].is_daily)
+        if defect:
+            defects[name] = defect
+    return defects
+
+
+def measure_inputs(
+    reference: Reference,
+    day: Day,
+    scan: Scan,
+    unusual: Collection[str] | None = None,
+    defects: dict[str, Defect] | None = None,
+) -> InputDrift:
+    """`scan` is the day's, pooled with those before it where days are thin.
+
+    A caller that knows better than this reference which features moved, and which bear marks, may say so.
+    """
     names, bins, weekday = reference.monitor.feature_names, reference.plan.bins, day.date.weekday()
     drift_baselines, quality = reference[DriftBaselines], reference[QualityBaselines].by_column
     moves = drift_baselines.moves(scan, weekday)
@@ -68,13 +88,8 @@ def measure_inputs(reference: Reference, day: Day, scan: Scan, unusual: Collecti
         moves = {
             name: replace(move, unusual=name in unusual, real=float(name in unusual)) for name, move in moves.items()
         }
-    defects = {
-        name: d for name in names if (d := quality[name].defect(day.scan, name, bins[name], moves[name].unusual))
-    }
-
-    for name in (name for name in names if unusual is not None and name not in defects and not quality[name].breakage):
-        if defect := broken_rule(name, reference.scan.sample.rows, scan.sample.rows, quality[name].is_daily):
-            defects[name] = defect
+    if defects is None:
+        defects = defects_of(reference, day.scan, {name for name in names if moves[name].unusual}, with_rules=False)
     moved = sorted((name for name in names if moves[name].unusual), key=lambda name: -moves[name].distance)
     # A population can pile up on one value or scale a skewed feature, but then its companions say so.
     doubtful = {name for name, defect in defects.items() if defect.kind in ("stuck", "unit")}

@@ -45,7 +45,8 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
         unlinked &= case.links_kept.keys()
         candidates = [name for name in inputs.moves if name in unlinked or name not in inputs.well_linked]
         loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
-        if not loss or loss.gain < least or _kept_its_links(case, loss):
+        # A flipped sign costs a feature twice its bearing. Far beyond that is an effect that the model never knew.
+        if not loss or loss.gain < least or loss.lost > 4 or _kept_its_links(case, loss):
             return None
         if loss.z_score < (bars.clear if loss.is_main else bars.certain * 0.9):
             return None

@@ -78,8 +78,15 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
         probe = case.probe(_telling(case, change)) if change.feature in alarmed else case.loss_probe()
         if losses and case.loss_z_score >= case.bars.clear and (not change.defect or change.defect.kind == "link"):
             probe = replace(probe, harm=case.loss_probe())
-        finding = Finding(change.kind_of_fault, "data", "now", summary, suspects)
+        kind = change.kind_of_fault if change.defect or not _swings(case, change.feature) else "doubtful_input"
+        finding = Finding(kind, "data", "now", summary, suspects)
         yield Explanation(finding, probe, change.displacement or 0, rise=case.change.relative_rise if losses else 0)
+
+
+def _swings(case: Investigation, name: str) -> bool:
+    """From day to day, as the weather does. Such a feature can also jump honestly."""
+    window = case.window
+    return bool((window.baseline.between[window.positions(["location"], name)] > case.bars.least_shift**2).any())
 
 
 def _telling(case: Investigation, change: FeatureChange) -> int:
@@ -135,8 +142,9 @@ def _did_harm(case: Investigation, change: FeatureChange) -> bool:
         is_felt = change.displacement >= bars.least_impact**2 * case.before[LossBaseline].squared_error
         if change.defect.is_loss and is_felt and change.defect.share >= bars.least_share:
             return True  # no outcome can follow a value that was lost
+        is_replaced = change.defect.kind in ("null", "stuck")  # what was there cannot be put back to test it
         return (is_felt and doubt > bars.clear and (case.change.rise > 0 or case.is_sudden)) or (
-            case.loss_z_score >= bars.clear * 0.75 and part >= bars.least_part and doubt > 0
+            case.loss_z_score >= bars.clear * 0.75 and part >= bars.least_part and (doubt > 0 or is_replaced)
         )
     if case.loss_z_score < bars.clear or not case.jumped(change.feature):
         return False

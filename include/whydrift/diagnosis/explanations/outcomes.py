@@ -41,6 +41,12 @@ def changed_segment(case: Investigation) -> Explanation | None:
         means = errors.residuals.mean(axis=0)
         output = int(np.abs(means).argmax())
         best = _placed(case, replace(errors, direction=np.sign(means[output]) * np.eye(len(means))[output]))
+        if (
+            best
+            and case.loss_z_score >= case.bars.certain
+            and best.gain < case.bars.least_part * case.change.squared_rise
+        ):
+            best = None  # it would only hide a rise that it does not explain
     return best or _declared(case)
 
 
@@ -93,9 +99,16 @@ def _is_placed(case: Investigation) -> bool:
 def _probe(case: Investigation, errors: Errors, segment: Segment) -> Probe:
     """Whichever mean in the segment stands out most from its own day-to-day spread."""
     mean = errors.residuals[segment.rows].mean(axis=0)
-    directions = [tuple((mean / (np.linalg.norm(mean) or 1)).tolist()), *([None] if errors.direction is None else [])]
-    measures = (SegmentMean(segment.conditions, each, contrast) for each in directions for contrast in (True, False))
-    probe = max(map(case.probe, measures), key=lambda probe: probe.z_score)
+
+    def best(direction: tuple[float, ...] | None) -> Probe:
+        probes = (case.probe(SegmentMean(segment.conditions, direction, contrast)) for contrast in (True, False))
+        return max(probes, key=lambda probe: probe.z_score)
+
+    probe, loss = best(tuple((mean / (np.linalg.norm(mean) or 1)).tolist())), None
+    if errors.direction is None and (loss := best(None)).z_score > probe.z_score:
+        probe = loss
+    elif loss and loss.z_score >= case.bars.clear / 2:  # a new model can keep the residual's level, and do no harm
+        probe = replace(probe, harm=loss)
     return probe if probe.z_score else replace(probe, z_score=segment.z_score)  # no sound day had such rows
 
 

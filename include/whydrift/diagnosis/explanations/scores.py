@@ -48,7 +48,7 @@ def changed_scores(case: Investigation) -> Explanation | None:
     if inputs_moved(window) and not _is_beyond_weather(window, levels):
         return None
     usual, regret = window.level("regret")
-    return _judged(case, levels, regret - usual, window.z_score("regret"), None)
+    return _judged(case, levels, *_against_last_model(case, regret - usual, window.z_score("regret"), None), None)
 
 
 def scores_changed(window: Window) -> bool:
@@ -64,7 +64,8 @@ def inputs_moved(window: Window) -> bool:
     bars, at = window.timeline.thresholds, window.positions(["location", "novelty"])
     rows = window.timeline.figures(Days(monitored=window.days))[:, ROWS, at].sum(axis=0)
     least = np.maximum(2 * bars.least_shift, bars.clear / 2 * np.sqrt(window.baseline.within[at] / rows.clip(1)))
-    return bool((np.abs(window.gaps[at]) > least).any() or window.alarmed("dependence"))
+    is_flooded = any(abs(window.gaps[each]) > 5 * bars.least_shift for each in window.alarmed("share").values())
+    return bool((np.abs(window.gaps[at]) > least).any() or is_flooded or window.alarmed("dependence"))
 
 
 def _is_beyond_weather(window: Window, levels: Levels) -> bool:
@@ -102,9 +103,16 @@ def worse_versions(case: Investigation) -> Iterator[Explanation]:
             )
         elif own.get("regret", np.zeros(3))[ROWS] > 1:
             probe = case.probe(Statistic("regret", version=name))
-            gap, z_score = probe.gap, probe.z_score
+            gap, z_score = _against_last_model(case, probe.gap, probe.z_score, name)
         if found := _judged(case, levels, float(gap), float(z_score), name):
             yield found
+
+
+def _against_last_model(case: Investigation, gap: float, z_score: float, version: str | None) -> tuple[float, float]:
+    """A rise in the regret, and its z-score, as far as the model that served last would have escaped it."""
+    if gap > 0 and z_score >= 1 and (own := case.regret(version)) < gap:
+        return own, z_score * own / gap
+    return gap, z_score
 
 
 def _pooled(timeline: Timeline, days: Sequence[date], names: Sequence[str]) -> dict[str, np.ndarray]:
