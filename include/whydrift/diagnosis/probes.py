@@ -80,6 +80,7 @@ class Probe:
     z_score: float  # of the days on which it was found
     profiler: str
     harm: "Probe | None" = None  # the loss, where a season could hold the measure where the problem took it
+    successor: "Probe | None" = None  # the loss in its segment, for after a release: a new model has other residuals
 
     @classmethod
     def fit(cls, timeline: Timeline, measure: Statistic | SegmentMean, before: Days, days: tuple[date, ...]) -> "Probe":

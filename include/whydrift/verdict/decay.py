@@ -141,7 +141,7 @@ class _Review:
         # A change that has paged, or is about to, is not told twice. An old suspicion must not silence this.
         told = [each for each in others if each.probe and each.finding.cause != "population" and not each.ended]
         told = [each for each in told if each.incident or is_young(each, timeline, self.day)]
-        asks = any(each.finding.cause == "concept" and each.helps and each.gain and not each.calm_days for each in told)
+        asks = any(each.finding.cause == "concept" and each.helps and each.gain and each.calm_days < 2 for each in told)
         stale = not asks and self.is_worth(self.weekly)
         if not (old or stale or (worse and not told)):
             return problems

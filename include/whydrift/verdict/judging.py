@@ -46,6 +46,8 @@ def judge(
     problems = []
     for problem in (each for each in state.problems if not each.ended):
         if problem.probe and timeline:
+            if problem.probe.successor and problem.since < (state.released_on or date.min):
+                problem = replace(problem, probe=problem.probe.successor)
             accepted = rebaselined_on != state.rebaselined_on
             problem = by_probe(under_new_reference(problem, timeline, accepted), timeline, day)
         elif not problem.probe and problem.finding.kind != "decay":

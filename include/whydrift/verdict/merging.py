@@ -73,6 +73,8 @@ class _Merge:
         if now.cause in ("model", "population"):
             return True
         is_told = is_breakage(before) and old.last_seen == self.window.days[-1]
+        # On its first calm day it is out of the baseline, so the search finds it again if that day was chance.
+        is_told |= now.cause == "concept" and old.calm_days == 1
         # Nothing tells two rises with no place apart, unless weeks lie between their starts.
         is_told |= now.cause == "unexplained" and (new.since - old.since).days <= self.timeline.thresholds.windows[-1]
         return overlap(before, now) and (is_told or self._is_young(old) or not self._is_abrupt(new))

@@ -107,8 +107,8 @@ def _probe(case: Investigation, errors: Errors, segment: Segment) -> Probe:
     probe, loss = best(tuple((mean / (np.linalg.norm(mean) or 1)).tolist())), None
     if errors.direction is None and (loss := best(None)).z_score > probe.z_score:
         probe = loss
-    elif loss and loss.z_score >= case.bars.clear / 2:  # a new model can keep the residual's level, and do no harm
-        probe = replace(probe, harm=loss)
+    elif loss and loss.z_score >= case.bars.clear / 2:
+        probe = replace(probe, successor=loss)
     return probe if probe.z_score else replace(probe, z_score=segment.z_score)  # no sound day had such rows
 
 
