@@ -84,7 +84,8 @@ class _Review:
         if problem.ended or not (finding.from_labels and finding.cause in ("concept", "population")):
             return problem
         # One that a release overtook before it could page is weighed on the new model's days.
-        if problem.probe and (problem.since >= self.released_on or not problem.incident):
+        is_overtaken = not problem.incident and (self.released_on - problem.since).days <= bars.shift_days
+        if problem.probe and (problem.since >= self.released_on or is_overtaken):
             days = [each for each in self.serving if each >= problem.since][-bars.baseline_days :]
             patience = bars.shift_days if finding.cause == "population" else bars.lasting_days
             is_due = not problem.gain or problem.gain.premature or self.timeline.is_settling(days) or self.ends_week

@@ -18,6 +18,7 @@ from whydrift.scan.bins import CategoryBins
 
 MOST_FEATURES, DONORS, TESTED_ROWS = 8, 4, 5_000
 LEAST_LOST = 0.25  # of what a feature adds to the scores: a calibration that is a little off takes less
+MOST_LOST = 4  # a flipped sign takes twice as much. Far beyond that is an effect that the model never knew
 HINT = 2.6  # the z-score from which a feature is worth the surrogate's time
 
 
@@ -78,7 +79,7 @@ def lost_signal(
         added = changes.mean(axis=0)
         # Few donors make `added` noisy, which would water down the fit.
         power = float((added**2).sum() - changes.var(axis=0, ddof=1).sum() / DONORS)
-        if power > 0 and (lost := float(-(added * residuals).sum() / power)) >= LEAST_LOST:
+        if power > 0 and LEAST_LOST <= (lost := float(-(added * residuals).sum() / power)) <= MOST_LOST:
             is_main = name == main and lost >= 0.5 and lost**2 * power >= 0.8 * of_score
             own = terms[:, :1] if name in unlinked or is_main else terms
             z_score = _deviate(-(beyond(own, added) * beyond(own, residuals)).sum(axis=1))

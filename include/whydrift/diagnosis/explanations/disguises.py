@@ -45,13 +45,12 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
         unlinked &= case.links_kept.keys()
         candidates = [name for name in inputs.moves if name in unlinked or name not in inputs.well_linked]
         loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
-        # A flipped sign costs a feature twice its bearing. Far beyond that is an effect that the model never knew.
-        if not loss or loss.gain < least or loss.lost > 4 or _kept_its_links(case, loss):
+        if not loss or loss.gain < least or _kept_its_links(case, loss):
             return None
         if loss.z_score < (bars.clear if loss.is_main else bars.certain * 0.9):
             return None
         is_one_sided = segment and segment.segments and not is_made_up_for(errors, segment.segments[0]["conditions"])
-        if is_one_sided and rival > loss.gain * 1.1 and loss.feature not in unlinked:
+        if rival > loss.gain * (1.1 if is_one_sided and loss.feature not in unlinked else 2):
             return None
         # A bad join takes away a feature's bearing and no more. To reverse it takes a flipped sign, or a new world.
         is_rivalled = is_one_sided and rival > loss.gain / 1.5
@@ -67,6 +66,7 @@ def _kept_its_links(case: Investigation, loss: SignalLoss) -> bool:
     window, bars = case.window, case.bars
     return any(
         window.gaps[at] > -bars.least_shift
-        and window.gaps[at] + min(loss.lost, 1) > bars.clear * window.variances[at] ** 0.5
+        and window.gaps[at] + min(loss.lost, 1) * window.baseline.centres[:, at].mean()
+        > bars.clear * window.variances[at] ** 0.5
         for at in window.positions(["dependence"], loss.feature)
     )

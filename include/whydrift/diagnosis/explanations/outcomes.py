@@ -104,11 +104,9 @@ def _probe(case: Investigation, errors: Errors, segment: Segment) -> Probe:
         probes = (case.probe(SegmentMean(segment.conditions, direction, contrast)) for contrast in (True, False))
         return max(probes, key=lambda probe: probe.z_score)
 
-    probe, loss = best(tuple((mean / (np.linalg.norm(mean) or 1)).tolist())), None
-    if errors.direction is None and (loss := best(None)).z_score > probe.z_score:
-        probe = loss
-    elif loss and loss.z_score >= case.bars.clear / 2:
-        probe = replace(probe, successor=loss)
+    probe = best(tuple((mean / (np.linalg.norm(mean) or 1)).tolist()))
+    if errors.direction is None and (loss := best(None)).z_score >= min(probe.z_score, case.bars.clear / 2):
+        probe = loss if loss.z_score > probe.z_score else replace(probe, successor=loss)
     return probe if probe.z_score else replace(probe, z_score=segment.z_score)  # no sound day had such rows
 
 
