@@ -83,6 +83,8 @@ class _Review:
         finding, bars = problem.finding, self.timeline.thresholds
         if problem.ended or not (finding.from_labels and finding.cause in ("concept", "population")):
             return problem
+        if problem.since < self.released_on and (problem.weighed_on or date.min) < self.released_on:
+            problem = replace(problem, gain=None, helps=False)  # what was known was of the model before
         # One that a release overtook before it could page is weighed on the new model's days.
         is_overtaken = not problem.incident and (self.released_on - problem.since).days <= bars.shift_days
         if problem.probe and (problem.since >= self.released_on or is_overtaken):
@@ -98,8 +100,6 @@ class _Review:
             if gain:
                 gain = replace(gain, sudden=True, premature=helps and _labels(self.timeline, days) < ENOUGH_ROWS)
             return replace(problem, gain=gain, helps=helps and not (gain and gain.premature), weighed_on=self.day)
-        if problem.since < self.released_on and (problem.weighed_on or date.min) < self.released_on:
-            problem = replace(problem, gain=None, helps=False)  # what was known was of the model before
         if not self.weekly:
             return problem
         holds = problem.helps and problem.gain is not None and self.weekly.upper >= self.least
