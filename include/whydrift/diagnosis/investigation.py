@@ -35,6 +35,7 @@ class Explanation:
     gain: float = 0.0  # the squared error that it explains, for each row
     segments: tuple[Row, ...] = ()
     rise: float = 0.0  # in the loss, as a share of the usual
+    is_presumed: bool = False  # blamed only because it came with the rise
 
 
 @dataclass

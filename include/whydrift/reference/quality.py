@@ -175,7 +175,9 @@ class QualityBaseline:
         if factor * tolerance * np.abs(usual - np.median(usual)).mean() < np.abs(today - factor * usual).mean():
             return None
         rounded = figure(float(f"{factor:.2g}"))
-        return Defect("unit", f"{name} is about {rounded} times its usual size, as if its unit had changed")
+        return Defect(
+            "unit", f"{name} is about {rounded} times its usual size, as if its unit had changed", is_loss=not is_mild
+        )
 
     def _far(self, scan: Scan, name: str, minimum: float, maximum: float) -> Defect | None:
         """Outside the reference's range by more than the range is wide. A season does not go that far."""

@@ -25,7 +25,7 @@ def explain(case: Investigation, muted: frozenset[str]) -> list[Explanation]:
     left = 1 - sum(each.gain for each in found) / rise
     segment = changed_segment(case) if left >= case.bars.least_part else None
     if segment and broken.isdisjoint(each.feature for each in segment.finding.suspects):
-        return [*found, segment]
+        return [*(each for each in found if not each.is_presumed or each.gain > segment.gain / 2), segment]
     rest = (
         unexplained(case)
         if left >= (2 * case.bars.least_part if broken <= muted else 1 - case.bars.least_part / 2)

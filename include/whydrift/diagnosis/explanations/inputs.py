@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 from whydrift.analyses.errors.loss import LossBaseline
 from whydrift.analyses.errors.signal_loss import lost_signal, residual_test
@@ -51,7 +52,8 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
         if change.feature in alarmed or (change.defect and case.loss_z_score >= case.bars.clear)
     ]
     errors = case.errors if case.is_harmed or any(change.defect for change in changes) else None
-    harmful = [change for change in changes if errors and _did_harm(case, change)]
+    harm = {change.feature: _harm(case, change) for change in changes if errors}
+    harmful = [change for change in changes if harm.get(change.feature)]
     # Two inputs that changed at once share the surrogate's credit, so what the model leaned on before counts too.
     shares = case.before[PermutationImportance].shares
     harmful.sort(key=lambda change: -(change.displacement or 0) * (shares.get(change.feature, 0) + 0.02) ** 0.5)
@@ -80,7 +82,9 @@ def broken_inputs(case: Investigation) -> Iterator[Explanation]:
             probe = replace(probe, harm=case.loss_probe())
         kind = change.kind_of_fault if change.defect or not _swings(case, change.feature) else "doubtful_input"
         finding = Finding(kind, "data", "now", summary, suspects)
-        yield Explanation(finding, probe, change.displacement or 0, rise=case.change.relative_rise if losses else 0)
+        is_presumed = harm.get(change.feature) == "presumed" and not is_broken(case.before, change, True, case.bars)
+        rise = case.change.relative_rise if losses else 0
+        yield Explanation(finding, probe, change.displacement or 0, rise=rise, is_presumed=is_presumed)
 
 
 def _swings(case: Investigation, name: str) -> bool:
@@ -111,6 +115,8 @@ def _with_lost_links(case: Investigation) -> list[FeatureChange]:
         return changes
     lost = min(-float(window.gaps[parted[name]]), 2)
     evidence, felt = wording.lost_links(name, lost), lost * inputs.impacts.importance(name)
+    if any(each.manner == "driver" and (each.displacement or 0) > felt for each in changes):
+        return changes  # other cases have other correlations
     return [
         replace(
             each,
@@ -125,27 +131,27 @@ def _with_lost_links(case: Investigation) -> list[FeatureChange]:
     ]
 
 
-def _did_harm(case: Investigation, change: FeatureChange) -> bool:
-    """It moved the scores by enough to account for the rise, and the outcomes stayed behind."""
+def _harm(case: Investigation, change: FeatureChange) -> Literal["shown", "presumed"] | None:
+    """It moved the scores by enough to account for the rise. That is shown where the outcomes stayed behind."""
     bars, impacts = case.bars, case.inputs.impacts
     assert case.errors
     if change.displacement is None or impacts is None:
-        return bool(change.defect) and case.loss_z_score >= bars.clear
+        return "shown" if change.defect and case.loss_z_score >= bars.clear else None
     part = change.displacement / case.change.squared_rise
     if change.manner in ("driver", "correlate") or not (change.defect or part >= bars.least_part):
-        return False
+        return None
     doubt = residual_test(impacts, case.errors, change.feature)
     # Values that were lost, or dealt to the wrong rows, cannot be put back.
     if doubt < bars.clear and (loss := lost_signal(impacts, case.errors, [change.feature], [change.feature])):
         doubt = max(doubt, loss.z_score if change.defect or loss.z_score >= bars.clear else 0)
     if change.defect:  # real days swing so much that its own test can show harm where the loss does not
         is_felt = change.displacement >= bars.least_impact**2 * case.before[LossBaseline].squared_error
-        if change.defect.is_loss and is_felt and change.defect.share >= bars.least_share:
-            return True  # no outcome can follow a value that was lost
+        is_lost = change.defect.is_loss and change.defect.share >= bars.least_share  # which no outcome can follow
+        if is_felt and (is_lost or (doubt > bars.clear and (case.change.rise > 0 or case.is_sudden))):
+            return "shown"
         is_replaced = change.defect.kind in ("null", "stuck")  # what was there cannot be put back to test it
-        return (is_felt and doubt > bars.clear and (case.change.rise > 0 or case.is_sudden)) or (
-            case.loss_z_score >= bars.clear * 0.75 and part >= bars.least_part and (doubt > 0 or is_replaced)
-        )
+        coincides = case.loss_z_score >= bars.clear * 0.75 and part >= bars.least_part
+        return "presumed" if coincides and (doubt > 0 or is_replaced) else None
     if case.loss_z_score < bars.clear or not case.jumped(change.feature):
-        return False
-    return doubt > (bars.clear / 2 if change.manner == "alone" else bars.clear)
+        return None
+    return "shown" if doubt > (bars.clear / 2 if change.manner == "alone" else bars.clear) else None
