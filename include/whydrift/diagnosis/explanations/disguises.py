@@ -47,14 +47,16 @@ def disguised_input(case: Investigation, segment: Explanation | None) -> Explana
         loss = lost_signal(inputs.impacts, errors, candidates, unlinked)
         if not loss or loss.gain < least or _kept_its_links(case, loss):
             return None
-        if loss.z_score < (bars.clear if loss.is_main else bars.certain * 0.9):
+        is_sure = loss.z_score >= (bars.clear if loss.is_main else bars.certain * 0.9)
+        # Once the rise itself is beyond doubt, a weaker sign on few rows is still the first thing to check.
+        if not (is_sure or (loss.is_main and case.loss_z_score >= bars.certain and loss.z_score >= bars.clear / 2)):
             return None
         is_one_sided = segment and segment.segments and not is_made_up_for(errors, segment.segments[0]["conditions"])
         if rival > loss.gain * (1.1 if is_one_sided and loss.feature not in unlinked else 2):
             return None
         # A bad join takes away a feature's bearing and no more. To reverse it takes a flipped sign, or a new world.
         is_rivalled = is_one_sided and rival > loss.gain / 1.5
-        kind = "doubtful_input" if loss.lost >= 1.35 or is_rivalled else "broken_input"
+        kind = "doubtful_input" if loss.lost >= 1.35 or is_rivalled or not is_sure else "broken_input"
         feature, gain, evidence = loss.feature, loss.gain, wording.signal_loss(loss)
     summary = wording.loss_and(case.before, case.change.losses, f": {evidence}.")
     finding = Finding(kind, "data", "now", summary, (Suspect(feature, evidence, 1.0),), from_labels=True)
