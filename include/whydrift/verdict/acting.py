@@ -68,7 +68,8 @@ def act(
         is_slow = problem.probe and not problem.incident and (day - problem.since).days >= bars.shift_days
         if is_asked and is_slow and problem.finding.subject not in declared:  # more of the same staleness
             return "watch"
-        if problem.probe and problem.finding.from_labels and not problem.weighed_on:  # it paged under another cause
+        has_asked = problem.page and problem.page.action == wanted  # as an incident of format 0001 did, unweighed
+        if problem.probe and problem.finding.from_labels and not (problem.weighed_on or has_asked):
             return "investigate" if problem.incident else "watch"
         if problem.helps:
             return wanted
