@@ -45,7 +45,7 @@ def changed_scores(case: Investigation) -> Explanation | None:
     if not scores_changed(window):
         return None
     levels = {kind: window.level(kind) for kind in SCORE_KINDS}
-    if inputs_moved(window) and not _is_beyond_weather(window, levels):
+    if inputs_moved(window) and not _is_beyond_weather(case, levels):
         return None
     usual, regret = window.level("regret")
     return _judged(case, levels, *_against_last_model(case, regret - usual, window.z_score("regret"), None), None)
@@ -68,12 +68,11 @@ def inputs_moved(window: Window) -> bool:
     return bool((np.abs(window.gaps[at]) > least).any() or is_flooded or window.alarmed("dependence"))
 
 
-def _is_beyond_weather(window: Window, levels: Levels) -> bool:
+def _is_beyond_weather(case: Investigation, levels: Levels) -> bool:
     """The same model on new inputs parts from the surrogate, but not so."""
-    fault, (usual, fidelity) = score_fault(levels, window.timeline.thresholds), levels["fidelity"]
+    fault, (usual, fidelity) = score_fault(levels, case.bars), levels["fidelity"]
     if fault and fault[0] in ("noisy", "misplaced"):  # such scores follow no function of the inputs at all
-        rows = window.timeline.draw(Days(monitored=window.days)).rows
-        return own_fidelity(window.timeline.reference, rows) < window.timeline.thresholds.least_fidelity * usual
+        return own_fidelity(case.window.timeline.reference, case.draw.rows) < case.bars.least_fidelity * usual
     return fault is not None and (
         fault[0] in ("flat", "inverted") or (fault[0] == "rescaled" and fidelity > 0.95 * usual)
     )
