@@ -10,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from whydrift.base.privacy import shown
 from whydrift.base.stored import Array
@@ -136,14 +137,17 @@ def hash_text(text: pa.Array) -> np.ndarray:
         return np.empty(0, np.uint64)
     _, offsets, data = (text := text.cast(pa.string())).buffers()
     bounds = np.frombuffer(offsets, np.int32)[text.offset : text.offset + len(text) + 1]
-    padded = data.to_pybytes() + bytes(8)
+    padded = b"".join([memoryview(data)[bounds[0] : bounds[-1]], bytes(8)])
     words: np.ndarray = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))  # the word that starts at each byte
-    rows, starts, left = np.arange(len(text)), bounds[:-1], np.diff(bounds)
-    keys = mix(left.astype(np.uint64))
-    while len(rows):
-        keys[rows] = mix(keys[rows] ^ (words[starts] & _FIRST_BYTES[np.minimum(left, 8)]))
-        longer = left > 8
-        rows, starts, left = rows[longer], starts[longer] + 8, left[longer] - 8
+    order = np.argsort(lengths := np.diff(bounds))  # so that the rows with bytes left are always the last
+    starts, lengths = (bounds[order] - bounds[0]).astype(np.intp), lengths[order]
+    keys, offsets = mix(lengths.astype(np.uint64)), np.arange(0, max(lengths[-1], 1), 8)
+    ends = lengths.searchsorted(offsets + 8, "right").tolist()
+    for offset, first, end in zip(offsets.tolist(), [0, *ends], ends, strict=False):
+        word = words[offset:][starts[first:]]
+        word[: end - first] &= _FIRST_BYTES[lengths[first:end] - offset]
+        keys[first:] = mix(keys[first:] ^ word)
+    keys[order] = keys.copy()
     return keys
 
 
@@ -160,13 +164,13 @@ def row_hashes(table: pa.Table) -> np.ndarray:
     for name in sorted(set(table.column_names) - {DAY, STAMP, ID}):
         if is_categorical(table, name):
             codes, names = categories(table, name)
-            np.append(hash_text(names), _SPREAD).take(codes, out=bits, mode="clip")
+            hashes ^= pc.take(np.append(hash_text(names), _SPREAD), codes, boundscheck=False).to_numpy()
         else:
             # Zero and NaN each have two signs, and not every format keeps them.
             np.add(numbers(table, name), 0.0, out=floats)
             if np.isnan(floats.min(initial=0)):
                 floats[np.isnan(floats)] = np.nan
-        hashes ^= bits
+            hashes ^= bits
         hashes *= _SPREAD
         hashes ^= np.right_shift(hashes, _HALF, out=bits)
     return mix(hashes)

@@ -12,6 +12,7 @@ import pyarrow as pa
 from whydrift.base.rows import DAY, ID, STAMP, day_keys, mix, numbers, row_hashes
 from whydrift.base.stored import Array
 from whydrift.monitor import Monitor
+from whydrift.scan.keys import distinct, highest_kept
 from whydrift.scan.plan import Plan
 from whydrift.scan.segments import groups
 
@@ -38,7 +39,7 @@ class IdSample:
         elif version:
             features = [name for name in monitor.feature_names if name != version and name in table.column_names]
             keys = row_hashes(table.select([*features, DAY, STAMP]))
-        rows = np.flatnonzero(known & (keys <= _limit(keys[known])))
+        rows = np.flatnonzero(known & (keys <= highest_kept(keys[known], SIZE)))
         versions = np.zeros(len(rows), np.int64)
         names: list[str | None] = [] if version else [None]
         for conditions, own in groups(table.select([version]).take(rows), (version,), Plan({}, {})) if version else ():
@@ -51,7 +52,7 @@ class IdSample:
         position = {name: at for at, name in enumerate(names)}
         keys, counts = np.concatenate([self.keys, other.keys]), np.concatenate([self.counts, other.counts])
         versions = np.concatenate([np.array([position[n] for n in part.names], int)[part.versions] for part in parts])
-        kept = np.flatnonzero(keys <= _limit(keys))
+        kept = np.flatnonzero(keys <= highest_kept(keys, SIZE))
         kept = kept[np.lexsort([versions[kept], keys[kept]])]
         keys, versions = keys[kept], versions[kept]
         starts = np.flatnonzero(np.r_[True, (keys[1:] != keys[:-1]) | (versions[1:] != versions[:-1])][: len(keys)])
@@ -60,7 +61,7 @@ class IdSample:
     @property
     def distinct(self) -> int:
         """The rows, with the copies that one version logged counted once."""
-        if len(_distinct(self.keys)) < SIZE:
+        if len(distinct(self.keys)) < SIZE:
             return len(self.keys)
         return round(len(self.keys) * 2.0**64 / float(self.keys[-1]))
 
@@ -77,20 +78,3 @@ class IdSample:
             for counts in (self.counts, self.counts * (scorers[of_key] > 1))
         )
         return {name: float(shared[at] / rows[at]) for at, name in enumerate(self.names) if rows[at]}
-
-
-def lowest(keys: np.ndarray, count: int) -> np.ndarray:
-    """The lowest distinct keys, in order. Keys are uniform, so only a few usually need sorting."""
-    found = _distinct(keys[keys <= np.uint64(min(2**64 * 2 * count // max(len(keys), 1), 2**64 - 1))])
-    return (_distinct(keys) if len(found) < count < len(keys) / 2 else found)[:count]
-
-
-def _distinct(keys: np.ndarray) -> np.ndarray:
-    """In order. `np.unique` hashes integers, which takes ten times as long."""
-    ordered = np.sort(keys)
-    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
-
-
-def _limit(keys: np.ndarray) -> np.uint64:
-    """The highest key that is kept."""
-    return kept[-1] if len(kept := lowest(keys, SIZE)) == SIZE else np.uint64(2**64 - 1)

@@ -19,12 +19,12 @@ import pyarrow.compute as pc
 from whydrift.base.caching import cached_property
 from whydrift.base.rows import ID, KEY, QUERY, STAMP, mix, numbers, row_weights, whole
 from whydrift.base.stored import Array, Table
+from whydrift.scan.keys import NO_LIMIT, highest_kept
 
 BUCKETS = 2**15
 _CROWDED_SHARE = 0.01  # of the rows: from here on, repeats are worth a second reading
 _LIGHT_SHARE = 0.01
 _SPARE_CELLS = 6_000_000
-_NO_LIMIT = 2**64 - 1
 _QUERY_SHIFT = np.uint64(24)  # the bits below it tell apart the rows of one query
 
 
@@ -48,7 +48,7 @@ class Sample:
     boosts: Array
     buckets: Array
     size: int
-    limits: tuple[int, int] = (_NO_LIMIT, _NO_LIMIT)  # the highest key that can be kept: of any row, of a labelled one
+    limits: tuple[int, int] = (NO_LIMIT, NO_LIMIT)  # the highest key that can be kept: of any row, of a labelled one
     is_settled: bool = False  # none to spare, each row once, by ascending key
     weight: str | None = None
 
@@ -71,7 +71,8 @@ class Sample:
 
     def merge(self, other: "Sample") -> "Sample":
         limits = min(self.limits[0], other.limits[0]), min(self.limits[1], other.limits[1])
-        parts = [part._within(limits) for part in (self, other)]
+        limits = self._tightened(other, limits)
+        parts = [part if part._is_apart else part._take(np.flatnonzero(part._within(limits))) for part in (self, other)]
         merged = Sample(
             pa.concat_tables([part.held for part in parts]),
             np.concatenate([part.counts for part in parts]),
@@ -85,15 +86,22 @@ class Sample:
         spare = min(2 * self.size, _SPARE_CELLS // self.held.num_columns)
         return merged.settled() if len(merged.held) > self.size + spare else merged
 
-    def _within(self, limits: tuple[int, int]) -> "Sample":
+    def _within(self, limits: tuple[int, int]) -> np.ndarray:
         keys = numbers(self.held, KEY)
-        wanted = (keys <= limits[0]) | (self.labelled & (keys <= limits[1]))
-        return self if self._is_apart and wanted.all() else self._take(np.flatnonzero(wanted))
+        return (keys <= limits[0]) | (self.labelled & (keys <= limits[1]))
+
+    def _tightened(self, other: "Sample", limits: tuple[int, int]) -> tuple[int, int]:
+        """From the keys alone, so that no row is gathered only to be dropped."""
+        parts = [(part, part._within(limits)) for part in (self, other)]
+        keys = np.concatenate([numbers(part.held, KEY)[wanted] for part, wanted in parts])
+        labelled = np.concatenate([part.labelled[wanted] for part, wanted in parts])
+        first = highest_kept(keys, self.size)
+        return first, first if labelled.all() else highest_kept(keys[labelled], self.size)
 
     @property
     def _is_apart(self) -> bool:
         """Whether its rows have been copied out of their batch, which a slice of them would otherwise keep alive."""
-        return self.is_settled or self.limits[0] < _NO_LIMIT
+        return self.is_settled or self.limits[0] < NO_LIMIT
 
     def _take(self, positions: np.ndarray) -> "Sample":
         by_row = self.counts[positions], self.labelled[positions], self.boosts[positions]
@@ -111,7 +119,7 @@ class Sample:
         quotas = np.arange(min(self.size, len(starts))), np.flatnonzero(self.labelled[order[starts]])[: self.size]
         keep = np.zeros(len(starts), bool)
         keep[quotas[0]] = keep[quotas[1]] = True
-        first, second = (int(keys[starts[quota[-1]]]) if 0 < len(quota) == self.size else _NO_LIMIT for quota in quotas)
+        first, second = (int(keys[starts[quota[-1]]]) if 0 < len(quota) == self.size else NO_LIMIT for quota in quotas)
         counts = np.add.reduceat(self.counts[order], starts)[keep]
         return replace(self._take(order[starts[keep]]), counts=counts, limits=(first, second), is_settled=True)
 
@@ -122,7 +130,7 @@ class Sample:
     def needed_boosts(self) -> np.ndarray | None:
         """By bucket, about how many ordinary rows its commonest one is worth. None when the sample is fair as it is."""
         sample = self.settled()
-        if sample.limits[0] == _NO_LIMIT:
+        if sample.limits[0] == NO_LIMIT:
             return None
         repeats = int(np.median(sample.counts))
         middle, high = np.quantile(sample.buckets, [0.5, 0.9]).astype(int)
@@ -149,7 +157,7 @@ class Sample:
             held, counts = held.drop_columns(self.weight), counts * _copies(weights[positions])
         if (counts == 1).all() and (boosts == 1).all():
             return held if len(positions) == len(held) else compact(held.take(positions))
-        ends = (counts / np.minimum(boosts * (limit / _NO_LIMIT), 1)).cumsum()
+        ends = (counts / np.minimum(boosts * (limit / NO_LIMIT), 1)).cumsum()
         wanted = min(int(counts.sum()), self.size)
         slots = (np.random.default_rng(0).permutation(wanted) + 0.5) * ends[-1] / wanted
         return compact(held.take(positions[np.searchsorted(ends, slots)]))

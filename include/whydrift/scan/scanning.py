@@ -23,7 +23,8 @@ from whydrift.base.rows import (
 )
 from whydrift.scan.bins import take_sketch
 from whydrift.scan.columns import ColumnTally, tally_column
-from whydrift.scan.ids import IdSample, lowest
+from whydrift.scan.ids import IdSample
+from whydrift.scan.keys import lowest
 from whydrift.scan.plan import Plan
 from whydrift.scan.sample import Sample
 from whydrift.scan.segments import SegmentTally, merge_segments, tally_segments

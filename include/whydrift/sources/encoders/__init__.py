@@ -9,23 +9,25 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
+from whydrift.base.cores import in_threads
 from whydrift.base.rows import Column
 from whydrift.monitor.features import ASPECTS, aspect_name
 from whydrift.sources.encoders.embedding import EmbeddingEncoder
 from whydrift.sources.encoders.text import TextEncoder
 
 _ENCODERS: dict[str | None, type[EmbeddingEncoder | TextEncoder]] = {"embedding": EmbeddingEncoder, "text": TextEncoder}
-_BLOCK_ROWS = 1_024  # so that the working memory does not follow the batch
 
 
-def _blocks(stored: pa.Array) -> list[pa.Array]:
-    return [stored[start : start + _BLOCK_ROWS] for start in range(0, max(len(stored), 1), _BLOCK_ROWS)]
+def _blocks(stored: pa.Array, rows: int) -> list[pa.Array]:
+    """So that the working memory does not follow the batch."""
+    return [stored[start : start + rows] for start in range(0, max(len(stored), 1), rows)]
 
 
 def encode(name: str, column: Column, stored: pa.Array) -> dict[str, pa.Array]:
     """The feature's cluster or topic under its own name, and its aspects under theirs."""
     encoder = _ENCODERS[column.encoding](**column.fitted)
-    groups, *aspects = map(np.concatenate, zip(*map(encoder.encode, _blocks(stored)), strict=True))
+    encoded = in_threads(encoder.encode, _blocks(stored, encoder.block_rows))
+    groups, *aspects = map(np.concatenate, zip(*encoded, strict=True))
     names = pa.array(encoder.group_names, pa.string()).take(pa.array(groups, mask=groups < 0)).dictionary_encode()
     # The last digits of a product of matrices depend on the rows that share its block.
     numbers = (pa.array(values.astype(np.float32).astype(float)) for values in aspects)
@@ -47,7 +49,7 @@ class FittingSample:
 
     def add(self, stored: pa.Array) -> None:
         encoder = _ENCODERS[self.column.encoding]
-        for block in _blocks(stored):
+        for block in _blocks(stored, encoder.block_rows):
             keys, values = encoder.usable(self.name, block)
             values = self.values + values
             self.keys, kept = np.unique(np.concatenate([self.keys, keys]), return_index=True)

@@ -5,6 +5,7 @@ reference's own vectors.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -59,6 +60,7 @@ def _norms(vectors: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class EmbeddingEncoder:
+    block_rows: ClassVar[int] = 1_024
     means: np.ndarray  # this and the next two are by half
     axes: np.ndarray  # the leading principal components
     variances: np.ndarray  # along each of them, and then along any other direction

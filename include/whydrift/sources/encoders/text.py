@@ -4,11 +4,14 @@ Topics come from a non-negative factorisation of TF-IDF weights. Words are kept 
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array, hstack
 
+from whydrift.base.caching import cached_property
 from whydrift.base.rows import hash_text
 from whydrift.errors import WhydriftError
 from whydrift.monitor import limits
@@ -27,20 +30,51 @@ def read_texts(stored: pa.Array) -> pa.Array:
     if is_list(stored.type) and not pa.types.is_nested(stored.type.value_type):
         stored = pc.binary_join(stored.cast(pa.list_(pa.string())), " ")
     trimmed = pc.utf8_trim_whitespace(text := to_text(stored))
-    return only(text, ~is_word(trimmed, NULL_WORDS))
+    blank = is_word(pc.utf8_slice_codeunits(trimmed, 0, max(map(len, NULL_WORDS)) + 1), NULL_WORDS)
+    return only(text, ~blank) if blank.any() else text
 
 
 def _openings(texts: pa.Array) -> pa.Array:
-    return pc.utf8_slice_codeunits(texts, 0, limits.TEXT_CHARACTERS)
+    is_short = (pc.max(pc.binary_length(texts)).as_py() or 0) <= limits.TEXT_CHARACTERS  # bytes are quicker to count
+    return texts if is_short else pc.utf8_slice_codeunits(texts, 0, limits.TEXT_CHARACTERS)
 
 
-def _words(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-    """For each word in turn, its row and its place among the distinct words; and those."""
-    plain = pc.replace_substring_regex(pc.utf8_lower(texts), r"\S+(@|://)\S+", " ")  # addresses
-    plain = pc.replace_substring_regex(pc.replace_substring_regex(plain, r"[^\pL\pM\pN ]+", " "), UNSPACED, r" \0 ")
-    lists = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(plain))
-    words = lists.flatten().dictionary_encode()
-    return pc.list_parent_indices(lists).to_numpy(), words.indices.to_numpy(), words.dictionary
+def _split(texts: pa.Array) -> tuple[csr_array, pa.Array]:
+    """Texts × the distinct pieces between their spaces, as counts; and those pieces."""
+    lists = pc.ascii_split_whitespace(texts)
+    pieces = lists.flatten().dictionary_encode()
+    codes, shape = pieces.indices.to_numpy(), (len(texts), len(pieces.dictionary))
+    return csr_array((np.ones(len(codes)), codes, lists.offsets.to_numpy()), shape), pieces.dictionary
+
+
+@dataclass(frozen=True)
+class _Words:
+    """Texts are cut into tokens at their spaces first, so that only the distinct tokens need the slow rules."""
+
+    tokens: csr_array  # texts × tokens
+    parts: csr_array  # tokens × words
+    words: pa.Array  # the first is the empty one, which stands for a text that has no other
+
+    @classmethod
+    def of(cls, texts: pa.Array) -> "_Words":
+        tokens, distinct = _split(texts)
+        plain = pc.replace_substring_regex(pc.utf8_lower(distinct), r"\S+(@|://)\S+", " ")  # addresses
+        plain = pc.replace_substring_regex(pc.replace_substring_regex(plain, r"[^\pL\pM\pN ]+", " "), UNSPACED, r" \0 ")
+        parts, words = _split(pa.concat_arrays([pa.array([""]), plain]))
+        parts.data[parts.indices == 0] = 0
+        return cls(tokens, parts[1:], words)
+
+    def sums(self, by_word: np.ndarray) -> np.ndarray:
+        """From words × figures to texts × figures. Each sum follows the text's own order, whatever its block."""
+        return self.tokens @ (self.parts @ by_word)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return self.sums(np.ones(len(self.words)))
+
+    def held(self) -> csr_array:
+        """Texts × words: 1 where the text has the word."""
+        return (hstack([csr_array(self.counts[:, None] == 0), (self.tokens @ self.parts)[:, 1:]], "csr") > 0) * 1.0
 
 
 def _places(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -51,6 +85,7 @@ def _places(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TextEncoder:
+    block_rows: ClassVar[int] = 16_384  # enough for most tokens to repeat
     words: np.ndarray  # hashes, ascending
     familiar: np.ndarray  # words × halves: whether that half's texts had it often enough
     topic_words: np.ndarray
@@ -69,13 +104,12 @@ class TextEncoder:
 
     @classmethod
     def fit(cls, name: str, sample: list[str]) -> "TextEncoder":
-        from scipy.sparse import csr_array
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
         if not sample:
             raise WhydriftError(f"`{name}` is empty in the reference. Remove it, or choose days that have it.")
-        rows, codes, words = _words(texts := pa.array(sample, pa.string()))
-        holds = (csr_array((np.ones(len(rows)), (rows, codes)), (len(sample), len(words))) > 0).astype(float)
+        split = _Words.of(texts := pa.array(sample, pa.string()))
+        holds, words = split.held(), split.words
         by_half = holds.T @ np.eye(2)[hash_text(texts) % 2]
         keys, counts, spelt = hash_text(words), by_half.sum(axis=1), words.to_numpy(zero_copy_only=False)
         telling = [word not in ENGLISH_STOP_WORDS and any(map(str.isalpha, word)) for word in spelt]
@@ -95,16 +129,15 @@ class TextEncoder:
         """Each row's place in `group_names`, or -1 for null; its length; and its novelty."""
         texts = read_texts(stored)
         known, openings = texts.is_valid().to_numpy(zero_copy_only=False), _openings(texts.fill_null(""))
-        rows, codes, words = _words(openings)
-        keys, size = hash_text(words), len(texts)
-        other_half = 1 - (hash_text(openings) % 2).astype(int)
-        familiar = np.vstack([self.familiar, [False, False]])[_places(self.words, keys)[codes], other_half[rows]]
-        novelty = 1 - np.bincount(rows, familiar, size) / np.bincount(rows, minlength=size).clip(1)
-        places = _places(self.topic_words, keys)[codes]
-        rows, places = rows[topical := places < len(self.topic_words)], places[topical]
-        fits = [np.zeros(size), *(np.bincount(rows, weights[places], size) for weights in self.weights.T)]
+        split, other_half = _Words.of(openings), 1 - (hash_text(openings) % 2).astype(int)
+        keys, rows = hash_text(split.words), np.arange(len(texts))
+        familiar = np.vstack([self.familiar, [False, False]])[_places(self.words, keys)]
+        counted = np.where(split.counts, split.sums(familiar * 1.0)[rows, other_half], familiar[0, other_half])
+        novelty = 1 - counted / split.counts.clip(1)
+        # A word of no topic weighs nothing, and the first column is for a text that has no other.
+        fits = split.sums(np.pad(self.weights, [(0, 1), (1, 0)])[_places(self.topic_words, keys)])
         lengths = pc.utf8_length(texts).cast(pa.float64()).to_numpy(zero_copy_only=False)
-        return np.where(known, np.argmax(fits, axis=0), -1), lengths, np.where(known, novelty, np.nan)
+        return np.where(known, fits.argmax(axis=1), -1), lengths, np.where(known, novelty, np.nan)
 
 
 def _topics(holds: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, list[str]]:
