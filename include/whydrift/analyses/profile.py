@@ -290,13 +290,15 @@ def _standardised(days: Groups, values: np.ndarray) -> np.ndarray:
 
 def _levelled(task: Supervised, cases: Cases, days: Groups) -> np.ndarray:
     """The scores, moved so that each day's mean is that of its outcomes: real days swing in their base rate."""
-    margins, step = task.margins(cases.scores), 1e-3
+    margins, step = task.margins(cases.scores).copy(), 1e-3
     for _ in range(2):
         scores = task.from_margins(margins)
         slopes = np.column_stack(
             [(task.from_margins(margins + step * unit) - scores) @ unit / step for unit in np.eye(scores.shape[1])[:8]]
         )
         for output, slope in enumerate(slopes.T):
-            gap, rate = (days.means(each)[:, MEAN, 0] for each in ((cases.outcomes - scores)[:, output], slope))
-            margins = margins + np.eye(scores.shape[1])[output] * (gap / np.maximum(rate, 0.02))[days.of_row, None]
+            gap, rate = (
+                days.means(each)[:, MEAN, 0] for each in (cases.outcomes[:, output] - scores[:, output], slope)
+            )
+            margins[:, output] += (gap / np.maximum(rate, 0.02))[days.of_row]
     return task.from_margins(margins)

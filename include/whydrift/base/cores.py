@@ -125,6 +125,7 @@ _jobs: list[Callable[[], Any]] = []  # filled in a worker only
 
 def _begin_work(function: Callable[[T], R], items: Sequence[T]) -> None:
     _jobs.extend(partial(function, item) for item in items)
+    os.environ["WHYDRIFT_THREADS"] = str(max(2 * threads() // len(items), 1))  # many items fill the cores by themselves
     gc.freeze()  # or the collector would touch, and so copy, every page that is shared with the parent
     threadpool_limits(1)  # a fork hangs if it calls on the OpenMP threads of its parent
     sys.stderr = os.fdopen(2, "w", closefd=False)  # the progress bar's thread may have held the lock of the old one

@@ -14,30 +14,30 @@ from pydantic import ConfigDict, PlainSerializer, PlainValidator, SerializationI
 
 T = TypeVar("T")
 _BEFORE_HEADER = 10  # bytes, in NumPy's format
+_ALIGNED = pa.ipc.IpcReadOptions(ensure_alignment=pa.ipc.Alignment.DataTypeSpecific)
 _CONFIG = ConfigDict(ser_json_inf_nan="constants", ser_json_bytes="base64", val_json_bytes="base64")
 
 
-def _arrow_bytes(table: pa.Table, compression: str | None = None) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
+def _write(sink: io.BytesIO, table: pa.Table, compression: str | None = None) -> None:
     options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=False)
     with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
         writer.write_table(table)
-    return sink.getvalue()
 
 
 def _attach(value: np.ndarray | pa.Table, info: SerializationInfo) -> int:
     attachments: Any = info.context
+    bounds, sink = attachments
     if isinstance(value, pa.Table):
-        attachments.append(_arrow_bytes(value).to_pybytes())  # `pa.array` never lets go of a memoryview
+        _write(sink, value)
     else:
-        np.save(buffer := io.BytesIO(), value, allow_pickle=False)
-        attachments.append(buffer.getvalue())
-    return len(attachments) - 1
+        np.save(sink, value, allow_pickle=False)
+    bounds.append(sink.tell())
+    return len(bounds) - 2
 
 
-def _attachment(position: int, info: ValidationInfo) -> bytes:
+def _attachment(position: int, info: ValidationInfo) -> pa.Buffer:
     attachments: Any = info.context
-    return attachments[position].as_py()
+    return attachments[position].as_buffer()
 
 
 @lru_cache(1024)
@@ -55,12 +55,12 @@ def _array(saved: bytes) -> np.ndarray:
 
 Array = Annotated[
     np.ndarray,
-    PlainValidator(lambda position, info: _array(_attachment(position, info))),
+    PlainValidator(lambda position, info: _array(_attachment(position, info).to_pybytes())),
     PlainSerializer(_attach),
 ]
 Table = Annotated[
     pa.Table,
-    PlainValidator(lambda position, info: pa.ipc.open_stream(_attachment(position, info)).read_all()),
+    PlainValidator(lambda position, info: pa.ipc.open_stream(_attachment(position, info), options=_ALIGNED).read_all()),
     PlainSerializer(_attach),
 ]
 
@@ -72,14 +72,18 @@ def _adapter(kind: Any) -> TypeAdapter:
 
 
 def to_bytes(record: Any) -> bytes:
-    attachments: list[bytes] = []
-    text = _adapter(record.__class__).dump_json((record,), context=attachments)[1:-1]
-    if not attachments:
+    bounds, attached = [0], io.BytesIO()
+    text = _adapter(record.__class__).dump_json((record,), context=(bounds, attached))[1:-1]
+    if len(bounds) == 1:
         return text
-    return b"\0".join([text, _arrow_bytes(pa.table({"": pa.array(attachments, pa.large_binary())}), "lz4")])
+    buffers = [None, pa.py_buffer(np.array(bounds, np.int64)), pa.py_buffer(attached.getvalue())]
+    (whole := io.BytesIO()).write(text + b"\0")
+    _write(whole, pa.table({"": pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, buffers)}), "lz4")
+    return whole.getvalue()
 
 
 def from_bytes(kind: type[T], payload: bytes) -> T:
-    text, _, rest = payload.partition(b"\0")
-    attachments = pa.ipc.open_stream(rest).read_all()[0] if rest else None
+    end = payload.find(b"\0")
+    text = payload if end < 0 else payload[:end]
+    attachments = None if end < 0 else pa.ipc.open_stream(pa.py_buffer(payload)[end + 1 :]).read_all()[0]
     return _adapter(kind).validate_json(b"[%b]" % text, context=attachments)[0]  # type: ignore[arg-type]

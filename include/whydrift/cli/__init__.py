@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from whydrift.base.memory import share_one_heap
 from whydrift.base.time_limits import is_anything_hanging
 from whydrift.cli.app import app
 
@@ -13,6 +14,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     # BLAS is held to one thread anyway, and the others would spin beside the imports.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    share_one_heap()
     try:
         app(prog_name="whydrift")
     except SystemExit as ending:

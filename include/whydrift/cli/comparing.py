@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from whydrift.cli.options import Json, Prediction, Target, Task, Timestamp
-from whydrift.cli.starting import import_libraries_alone
+from whydrift.cli.starting import quick_imports
 from whydrift.cli.terminal import out, print_json, progress, save
 
 _NOT_ABOUT_ROWS: dict[str, Any] = dict.fromkeys(["name", "source", "reference", "engine"], True)
@@ -34,10 +34,11 @@ def compare(
 ) -> None:
     """Compare two files once, with no warehouse. Name the prediction and the target to learn what a change costs."""
     from whydrift.api import comparison as frames
-    from whydrift.monitor import Source, load_monitor
-    from whydrift.sources import read_table
 
-    import_libraries_alone()
+    with quick_imports():  # after pandas, which this command needs
+        from whydrift.monitor import Source, load_monitor
+        from whydrift.sources import read_table
+
     loaded = load_monitor(monitor) if monitor else None
     keys = loaded.model_dump(exclude=_NOT_ABOUT_ROWS, exclude_unset=True, by_alias=True) if loaded else {}
     given = {"prediction": prediction, "target": target, "task": task, "timestamp": timestamp}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, MonitorFile, MonitorPaths, day_option
-from whydrift.cli.starting import import_libraries_alone
+from whydrift.cli.starting import quick_imports
 from whydrift.cli.terminal import out, print_json, progress
 from whydrift.report.text.verdicts import headline, timeline
 
@@ -21,12 +21,12 @@ def run(
     json: Json = False,
 ) -> None:
     """Judge one day. Fits the reference on first use, and may notify and request retraining."""
-    from whydrift.cli.workers import started
-    from whydrift.notifications.outbox import Part, deliver
-    from whydrift.pipeline.night import broken_night, night, warn
-    from whydrift.warehouse import open_warehouse
+    with quick_imports():
+        from whydrift.cli.workers import started
+        from whydrift.notifications.outbox import Part, deliver
+        from whydrift.pipeline.night import broken_night, night, warn
+        from whydrift.warehouse import open_warehouse
 
-    import_libraries_alone()
     failures, verdicts, recipients = Failures(), [], {}
     sound, broken = failures.load(monitors)
     for each in broken:
@@ -61,10 +61,10 @@ def backfill(
     json: Json = False,
 ) -> None:
     """Judge a range of days, with the same results as nightly runs. Never notifies or requests retraining."""
-    from whydrift.api import nights
+    with quick_imports():
+        from whydrift.api import nights
 
     days = nights.day_range(start, end)
-    import_libraries_alone()
 
     def fill(monitor: "Monitor") -> list["Verdict"]:
         with progress(monitor.name, len(days)) as advance:

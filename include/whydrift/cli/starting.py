@@ -1,6 +1,33 @@
 """Short cuts at start-up, which a command may take because the process is its own. The Python functions may not."""
 
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import LazyLoader, find_spec, module_from_spec
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """For the imports of a night, which are half of a small one. Forked workers then need none of their own."""
+    gc.disable()  # what is imported stays, so the collector need never look at it
+    try:
+        _put_off("numpy", "f2py", "testing")
+        _import_alone()
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _put_off(package: str, *modules: str) -> None:
+    """Until they are used. SciPy copies every name of NumPy's, which would import these tools."""
+    for name in modules:
+        if (path := f"{package}.{name}") not in sys.modules and (spec := find_spec(path)) and spec.loader:
+            spec.loader = LazyLoader(spec.loader)
+            sys.modules[path] = module = module_from_spec(spec)
+            spec.loader.exec_module(module)
+            setattr(sys.modules[package], name, module)
 
 
 class _Absent:
@@ -12,8 +39,8 @@ class _Absent:
             raise ModuleNotFoundError(name)
 
 
-def import_libraries_alone() -> None:
-    """LightGBM and Arrow would import scikit-learn and pandas, which few nights use. That is a third of a small one.
+def _import_alone() -> None:
+    """LightGBM and Arrow would import scikit-learn and pandas, which few nights use.
 
     Either can still be imported later, and Arrow looks for pandas again when it is asked for a data frame.
     """
@@ -21,6 +48,7 @@ def import_libraries_alone() -> None:
     try:
         import lightgbm  # noqa: F401
         import pyarrow
+        import scipy.sparse.csgraph  # noqa: F401
 
         pyarrow.array([])  # its first array is when it looks
     finally:

@@ -38,7 +38,7 @@ def without_shadows(reference: Reference, scan: Scan) -> tuple[Scan, list[str]]:
     def serving(rows: pa.Table) -> np.ndarray:
         return named.holds(rows) & (Condition(column, "is not null").holds(rows) | (None not in shadows))
 
-    served = (whole := Draw.of(scan)).where(serving(whole.rows), serving(whole.labelled_rows))
+    (served,) = (whole := Draw.of(scan)).split(serving(whole.rows), serving(whole.labelled_rows), [True])
     losses = {name: loss_of(task, today[name].totals) for name in (champion, *shadows)}
     notes = [
         f"Version {quoted(name or 'null')} runs in the shadow of {quoted(champion or 'null')}, which alone is judged"

@@ -124,7 +124,7 @@ class Timeline:
         if days.own and not self._own:
             whole = Draw.of(self.reference.scan)
             parts = parts_of(whole.rows, whole.rows), parts_of(whole.labelled_rows, whole.rows)
-            self._own = {at: whole.where(*(each == day for each in parts)) for at, day in enumerate(self.profiler.days)}
+            self._own = dict(enumerate(whole.split(*parts, self.profiler.days)))
         return [*(self._own[at] for at in days.own), *map(self.load, days.monitored)]
 
     def cases(self, days: Days) -> list[Cases]:

@@ -4,8 +4,10 @@ import logging
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
+from typing import get_args
 
 from whydrift.analyses.analysis import Day, Stage
+from whydrift.base.cores import in_threads, serial_algebra
 from whydrift.base.days import DayRange, yesterday
 from whydrift.base.findings import Results
 from whydrift.monitor import Monitor
@@ -48,9 +50,17 @@ class Night:
         reference = references.refresh(references.settings_on(self.day), open_days(references, self.day).start)
         return stages.pull(reference, [self.day])[0]
 
-    def analyse(self, pulled: Day, *only: Stage) -> Results:
-        self.references.provide(self.reference, components_needed(self.reference, pulled, *only))
-        return analyse(self.reference, pulled, *only)
+    @serial_algebra
+    def analyse(self, pulled: Day, *stages: Stage) -> Results:
+        """The named stages, or all, side by side. Each fits what it needs on first use."""
+        reference = self.reference
+
+        def one(stage: Stage) -> Results:
+            self.references.provide(reference, components_needed(reference, pulled, stage))
+            return analyse(reference, pulled, stage)
+
+        # The longest come last, and should start first.
+        return Results.join(reversed(list(in_threads(one, reversed(stages or get_args(Stage))))))
 
     def publish(self, pulled: Day, results: Results, nightly: bool = True) -> list[date]:
         """Returns the earlier days that were judged again. A day of a backfill leaves other days alone."""

@@ -10,6 +10,7 @@ from typing import Any
 from whydrift.base.cores import serial_algebra
 from whydrift.base.days import DayRange, yesterday
 from whydrift.base.findings import Row
+from whydrift.base.memory import release_unused
 from whydrift.base.stored import from_bytes, to_bytes
 from whydrift.errors import WhydriftError, redact
 from whydrift.monitor import Monitor
@@ -86,7 +87,9 @@ class References:
         def stored(kind: Any) -> Any:
             where = self.warehouse, self.monitor.name, reference.version, kind.name
             counts = reference.scan.row_count, reference.scan.labelled_count
-            payload = store.read_part(*where) or store.keep_part(*where, to_bytes(kind.fit(reference)), counts)
+            if not (payload := store.read_part(*where)):
+                payload = store.keep_part(*where, to_bytes(kind.fit(reference)), counts)
+                release_unused()
             return from_bytes(kind, payload)
 
         reference.provide(kinds, stored)
@@ -114,8 +117,13 @@ class References:
         about: Row = {"first_day": settings.start, "last_day": settings.end, "settings": text}
         about |= {"row_count": fitted.scan.row_count, "labelled_count": fitted.scan.labelled_count}
         self._fresh.add(settings)
-        payload = store.keep_version(self.warehouse, name, version, SCAN_PART, to_bytes(fitted), about, again)
-        return self._from_payload(settings, version, payload)
+        payload = to_bytes(fitted)
+        del fitted  # a wide sample would be held four times over
+        payload = store.keep_version(self.warehouse, name, version, SCAN_PART, payload, about, again)
+        reference = self._from_payload(settings, version, payload)
+        del payload
+        release_unused()
+        return reference
 
     def _follow_source(self, settings: ReferenceSettings, current: Reference) -> Reference:
         """Each content of a source of its own is a version, so that earlier days keep the one that judged them."""

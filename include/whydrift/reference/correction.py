@@ -95,13 +95,13 @@ class _Fitting:
             position for position in np.argsort(-gains, kind="stable")[:MOST_CORRECTING_FEATURES] if gains[position]
         ]
         probes = [np.flatnonzero(half)[:SCREENING_ROWS] for half in halves]
-        harms = np.hstack([self._harms(t, matrix[rows], rows, tried) for t, rows in zip(models, probes, strict=True)])
+        harms = np.hstack(list(in_threads(lambda at: self._harms(models[at], matrix, probes[at], tried), (0, 1))))
         days = days_of(self.cases.table)[np.concatenate(probes)]
         return tuple(names[position] for position, harm in zip(tried, harms, strict=True) if _is_sure(harm, days))
 
     def _harms(self, trees: Trees, matrix: np.ndarray, rows: np.ndarray, positions: list[int]) -> np.ndarray:
         """Features × rows: how much the loss rises."""
-        what_if, start, outcomes = WhatIf(trees, matrix), self.start[rows], self.outcomes[rows]
+        what_if, start, outcomes = WhatIf(trees, matrix[rows]), self.start[rows], self.outcomes[rows]
         after = [self.family.losses(start + what_if.shuffled(position), outcomes) for position in positions]
         return np.reshape(after, (-1, len(rows))) - self.family.losses(start + what_if.margins, outcomes)
 

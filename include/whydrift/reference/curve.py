@@ -54,7 +54,7 @@ class Curve:
 
 
 def _combine(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.einsum("otr,ot->ro", terms, weights)
+    return np.einsum("otr,ot->or", terms, weights).T
 
 
 def _newton(terms: np.ndarray, start: np.ndarray, outcomes: np.ndarray, family: Family) -> tuple[np.ndarray, float]:
@@ -62,7 +62,9 @@ def _newton(terms: np.ndarray, start: np.ndarray, outcomes: np.ndarray, family: 
     weights, margins, loss = np.zeros(terms.shape[:2]), start, family.losses(start, outcomes).sum()
     for _ in range(30):
         gradient, curvature = family.slopes(margins, outcomes)
-        hessians = (terms * curvature.T[:, None]) @ terms.transpose(0, 2, 1)
+        hessians = np.array(
+            [own * each @ own.T for own, each in zip(terms, np.ascontiguousarray(curvature.T), strict=True)]
+        )
         if not np.isfinite(hessians).all():  # numbers whose squares no float can hold
             break
         step = -(np.linalg.pinv(hessians, 1e-10, hermitian=True) @ (terms @ gradient.T[:, :, None]))[:, :, 0]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from threading import Lock
 from typing import Any, ClassVar, Protocol, Self, TypeVar, cast
 
 import numpy as np
@@ -44,6 +45,7 @@ class Reference:
     scan: Scan
     version: str = ""
     _components: dict[type, Any] = field(default_factory=dict)
+    _obtaining: dict[type, Lock] = field(default_factory=dict)  # so that threads share one fit
 
     def __post_init__(self) -> None:
         self.task = with_kinds(self.task, self.plan.columns).knowing(self.plan.fitted)
@@ -62,9 +64,10 @@ class Reference:
     def provide(self, kinds: Iterable[type[Component]], obtain: Callable[[Any], Any] | None = None) -> Self:
         """Add the components that it lacks, each after those that it `needs`. By default they are fitted here."""
         for kind in kinds:
-            if kind not in self._components:
-                self.provide(getattr(kind, "needs", ()), obtain)
-                self._components[kind] = obtain(kind) if obtain else kind.fit(self)
+            with self._obtaining.setdefault(kind, Lock()):
+                if kind not in self._components:
+                    self.provide(getattr(kind, "needs", ()), obtain)
+                    self._components[kind] = obtain(kind) if obtain else kind.fit(self)
         return self
 
     @cached_property

@@ -1,6 +1,6 @@
 """The samples that are kept of recent days, and a reference made of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -57,10 +57,21 @@ class Draw:
     def labelled_rows(self) -> pa.Table:
         return self.rows if self.labelled is None else self.labelled
 
-    def where(self, keep: np.ndarray, keep_labelled: np.ndarray) -> "Draw":
-        labelled = None if self.labelled is None else self.labelled.filter(keep_labelled)
-        counts = self.row_count * keep.mean(), self.labelled_count * keep_labelled.sum() / max(len(keep_labelled), 1)
-        return Draw(self.rows.filter(keep), labelled, *map(round, counts))
+    def split(self, of_rows: np.ndarray, of_labelled: np.ndarray, parts: Sequence[int]) -> Iterator["Draw"]:
+        """Into these parts. The arrays give the part of each row, and of each labelled one."""
+
+        def pieces(rows: pa.Table, of_row: np.ndarray) -> list[pa.Table]:
+            order = np.argsort(of_row, kind="stable")
+            rows, bounds = rows.take(order), (of_row[order].searchsorted(parts, side) for side in ("left", "right"))
+            return [rows[start:stop] for start, stop in zip(*bounds, strict=True)]
+
+        every = pieces(self.rows, of_rows)
+        for rows, labelled in zip(
+            every, every if self.labelled is None else pieces(self.labelled, of_labelled), strict=True
+        ):
+            shares = len(rows) / max(len(of_rows), 1), len(labelled) / max(len(of_labelled), 1)
+            counts = round(self.row_count * shares[0]), round(self.labelled_count * shares[1])
+            yield Draw(rows, None if self.labelled is None else labelled, *counts)
 
     def scan(self, plan: Plan) -> Scan:
         """As if these rows were all."""

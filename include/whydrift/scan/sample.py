@@ -24,7 +24,7 @@ from whydrift.scan.keys import NO_LIMIT, highest_kept
 BUCKETS = 2**15
 _CROWDED_SHARE = 0.01  # of the rows: from here on, repeats are worth a second reading
 _LIGHT_SHARE = 0.01
-_SPARE_CELLS = 6_000_000
+_SPARE_CELLS = 3_000_000
 _QUERY_SHIFT = np.uint64(24)  # the bits below it tell apart the rows of one query
 
 

@@ -18,7 +18,7 @@ _SHARE_BYTES = 2**27
 _BUFFER_BYTES = 2**18  # for each column; without one, Arrow holds a whole row group
 _READER_BYTES = 2**21  # a column's reader holds a page and a dictionary, each of up to 1 MB
 _WIDE, _BAND = 100, 25  # columns
-_HELD_BATCHES = 4
+_HELD_BATCHES = 6  # of half the usual size
 
 
 def read_parquet(file: File, source: Source, request: ReadRequest) -> Iterator[pa.Table]:
@@ -69,6 +69,7 @@ def _read_group(parquet: pq.ParquetFile, group: int, columns: list[str], inner: 
     if inner or len(columns) <= _WIDE or not 0 < 8 * rows < _READER_BYTES:
         yield from (pa.Table.from_batches([batch]) for batch in stream(columns))
         return
+    size = max(size // 2, 1)
     bands = [columns[start : start + _BAND] for start in range(0, len(columns), _BAND)]
     for first in range(0, math.ceil(rows / size), _HELD_BATCHES):  # a reader cannot seek, so each pass starts anew
         tables = (pa.Table.from_batches(islice(stream(band), first, first + _HELD_BATCHES)) for band in bands)
