@@ -6,7 +6,7 @@ The first run installs the peers and writes the logs, about 25 GB for all rows, 
 import argparse
 from collections.abc import Callable
 
-from benchmarks.speed import growth, headline, limits
+from benchmarks.speed import growth, headline, limits, scheduled
 
 Row = Callable[[], headline.Rows]
 TABLES: dict[tuple[str, ...], list[Row]] = {
@@ -24,7 +24,7 @@ TABLES: dict[tuple[str, ...], list[Row]] = {
         limits.classes,
         limits.many_features,
         limits.wide_embedding,
-        limits.scheduler,
+        scheduled.scheduler,
     ],
     ("Ten times the", "Before", "After", "Ratio", "Target"): [
         growth.large_day,

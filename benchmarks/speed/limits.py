@@ -1,17 +1,15 @@
 """Targets that are set against a measure of our own, or against a limit on memory."""
 
 import json
-import sqlite3
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import datetime, timedelta
+from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 from benchmarks.speed.data import World
-from benchmarks.speed.headline import MOST_MEGABYTES, THOUSAND, Rows, judged
+from benchmarks.speed.headline import MOST_MEGABYTES, Rows, judged
 from benchmarks.speed.running import Cost, ours, process, timed_inside
 from benchmarks.speed.scenes import Scene
 from benchmarks.speed.variants import ManyClasses, WithEmbedding
@@ -19,7 +17,7 @@ from benchmarks.speed.variants import ManyClasses, WithEmbedding
 FLEET = Scene(5_000, days=3, world=World(30), reference_rows=5_000)
 
 
-def _at_most(work: str, mine: Cost, other: str, theirs: Cost, target: float) -> tuple[object, ...]:
+def at_most(work: str, mine: Cost, other: str, theirs: Cost, target: float) -> tuple[object, ...]:
     ratio = mine.seconds / theirs.seconds
     return work, mine, f"{other} {theirs}", f"{ratio:.1f}× as long", judged(ratio <= target, f"{target}×")
 
@@ -33,7 +31,7 @@ def _imports() -> Cost:
 
 
 @contextmanager
-def _copies(scene: Scene, count: int) -> Iterator[Path]:
+def copies(scene: Scene, count: int) -> Iterator[Path]:
     """A folder of monitors that differ only in their names."""
     keys = json.loads(scene.prepare().monitor.read_text())
     keys["source"]["path"] = f"{scene.folder}/{keys['source']['path']}"
@@ -45,34 +43,34 @@ def _copies(scene: Scene, count: int) -> Iterator[Path]:
 
 def monitors() -> Rows:
     """Both days are sound, as most are."""
-    with _copies(FLEET, 40) as folder:
+    with copies(FLEET, 40) as folder:
         first, later = (FLEET.whydrift("run", folder, "--day", FLEET.first_day + timedelta(at)) for at in (0, 1))
     unit = _imports()
-    yield _at_most("40 monitors of 5,000 rows × 30 in one `run`: the first night", first, "The imports", unit, 25)
-    yield _at_most("The next night", later, "The imports", unit, 4)
+    yield at_most("40 monitors of 5,000 rows × 30 in one `run`: the first night", first, "The imports", unit, 25)
+    yield at_most("The next night", later, "The imports", unit, 4)
 
 
 def report() -> Rows:
     FLEET.prepare().backfill()
     cost = FLEET.whydrift("report", "--out", FLEET.folder / "report.html", repeats=3)
-    yield _at_most("`report` of one model", cost, "The imports", _imports(), 1)
+    yield at_most("`report` of one model", cost, "The imports", _imports(), 1)
 
 
 def csv_backfill() -> Rows:
     scenes = (Scene(20_000, 91, format=name, reference_days=29) for name in ("log.csv", "log.parquet"))
     csv, parquet = (scene.prepare().backfill() for scene in scenes)
-    yield _at_most("A first backfill of 91 days from one CSV of 120 × 20,000 rows", csv, "Parquet", parquet, 1.5)
+    yield at_most("A first backfill of 91 days from one CSV of 120 × 20,000 rows", csv, "Parquet", parquet, 1.5)
 
 
 def postgres() -> Rows:
     with Scene(10_000_000, format="postgres").ready() as scene:
         copy, night = timed_inside(ours("copy", scene.monitor)), scene.night()
-    yield _at_most("The first night of 10,000,000 rows from PostgreSQL", night, "The server's `COPY`", copy, 1.5)
+    yield at_most("The first night of 10,000,000 rows from PostgreSQL", night, "The server's `COPY`", copy, 1.5)
 
 
 def classes() -> Rows:
     scene = Scene(20_000, world=ManyClasses(), reference_rows=5_000).prepare()
-    yield _at_most("The first night of 50 classes, of 20,000 rows", scene.night(), "A later one", scene.night(), 3)
+    yield at_most("The first night of 50 classes, of 20,000 rows", scene.night(), "A later one", scene.night(), 3)
 
 
 def many_features() -> Rows:
@@ -83,37 +81,3 @@ def many_features() -> Rows:
 def wide_embedding() -> Rows:
     scene = Scene(1_000_000, world=WithEmbedding(dimensions=1_536), reference_rows=2_000).prepare()
     yield _in_memory_limit("The first night of a 1,536-wide embedding, on 1,000,000 rows", scene.night())
-
-
-def scheduler() -> Rows:
-    """The second of two runs, by Airflow's own times. For the figure to halve, put release 0.1.0 on PYTHONPATH."""
-    from tests.services import free_port
-    from whydrift.airflow.local import LocalAirflow, monitoring
-
-    with _copies(THOUSAND, 1) as folder, tempfile.TemporaryDirectory() as home:
-        settings = monitoring(folder, f"sqlite:///{home}/warehouse.db") | {
-            "AIRFLOW__CORE__DAGS_FOLDER": str(Path(__file__).parents[2] / "dags" / "whydrift_monitors.py"),
-            "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false",
-            "AIRFLOW__SCHEDULER__USE_JOB_SCHEDULE": "false",
-            "PYTHONDONTWRITEBYTECODE": "",
-        }
-        airflow, day = LocalAirflow(Path(home), settings, free_port()), json.dumps({"day": str(THOUSAND.last_day)})
-        airflow.prepare()
-        with airflow.serving():
-            _awaited(airflow.home, "select 1 from serialized_dag")
-            for run in ("first", "later"):
-                airflow.run("airflow", "dags", "trigger", "whydrift_model0", "--run-id", run, "--conf", day)
-                ended = f"select state, start_date, end_date from dag_run where run_id = '{run}' and end_date not null"
-                state, start, end = _awaited(airflow.home, ended)
-                assert state == "success", "The run failed."
-    seconds = (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
-    yield "A night of 1,000 rows under a live scheduler", f"{seconds:.3g} s", "", "", "Half of 0.1.0's time"
-
-
-def _awaited(home: Path, query: str) -> tuple:
-    for _ in range(900):
-        with closing(sqlite3.connect(home / "airflow.db", timeout=60)) as connection:
-            if row := connection.execute(query).fetchone():
-                return row
-        time.sleep(1)
-    sys.exit(f"Airflow gave no row for: {query}")

@@ -12,6 +12,7 @@ from whydrift.analyses.inputs import INPUT_COMPONENTS, InputDrift, defects_of, m
 from whydrift.analyses.inputs.marks import has_one_value_a_day
 from whydrift.analyses.profile import INPUT_KINDS, Profiler
 from whydrift.base.caching import cached_property
+from whydrift.base.cores import in_threads
 from whydrift.base.findings import Finding, Row
 from whydrift.diagnosis.alarms import OUTCOME_KINDS, Window
 from whydrift.diagnosis.probes import Probe, SegmentMean, Statistic
@@ -60,13 +61,16 @@ class Investigation:
 
     @cached_property
     def inputs(self) -> InputDrift:
-        window, moved = self.window, self.window.alarmed(*INPUT_KINDS)
+        window, moved, before = self.window, self.window.alarmed(*INPUT_KINDS), self.before
+        # Recent days have no component yet, and harm will call for the slowest.
+        kinds = [Expectation] if self.is_harmed and self.scan.labelled_count else []
+        list(in_threads(lambda kind: before.provide([kind]), [*kinds, *reversed(INPUT_COMPONENTS)]))
         # The few days since a release or a change cannot show what a column never does.
         longer = window.timeline.as_reference(replace(window.before, changed=0)).provide([QualityBaselines])
-        scan = self.scan if longer is self.before else self.draw.scan(longer.plan)
+        scan = self.scan if longer is before else self.draw.scan(longer.plan)
         defects = defects_of(longer, scan, moved, with_rules=True)
         day = Day(window.days[-1], self.scan)
-        return measure_inputs(self.before.provide(INPUT_COMPONENTS), day, self.scan, moved, defects)
+        return measure_inputs(before, day, self.scan, moved, defects)
 
     @cached_property
     def links_kept(self) -> dict[str, float]:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Mapping
 from datetime import date
 
+from whydrift.base.cores import serial_algebra
 from whydrift.base.days import ONE_DAY, DayRange, stretches
 from whydrift.base.findings import Results
 from whydrift.base.phrases import listed
@@ -21,6 +22,7 @@ from whydrift.warehouse.writing import replace_days
 logger = logging.getLogger(__name__)
 
 
+@serial_algebra
 def write_days(
     references: References,
     results: Mapping[date, Results],

@@ -11,6 +11,7 @@ from whydrift.analyses.challenger import Gain, gain_of, retrained_losses
 from whydrift.analyses.errors.conditions import Condition, matching
 from whydrift.analyses.groups import ROWS
 from whydrift.base.caching import cached_property
+from whydrift.base.cores import in_threads
 from whydrift.base.findings import Finding
 from whydrift.diagnosis import wording
 from whydrift.diagnosis.alarms import Window
@@ -113,11 +114,16 @@ class _Review:
         test = Cases.of(
             reference.task_as(Supervised), timeline.draw(Days(monitored=tuple(days[-tested:]))).labelled_rows
         )
-        tried: list[tuple[np.ndarray, int]] = []
         spans = (tuple(each for each in days[:-tested] if (days[-1] - each).days < window) for window in windows)
-        for learnt in filter(None, dict.fromkeys(spans)):
-            losses = retrained_losses(reference, timeline.draw(Days(monitored=learnt)).labelled_rows, test)
-            tried += [] if losses is None else [(losses, (days[-1] - learnt[0]).days + 1)]
+        learnt = [Days(monitored=span) for span in dict.fromkeys(spans) if span]
+        # The twin comes last: it may not be needed, and then only a spare core begins on it.
+        lessons = (timeline.draw(each).labelled_rows for each in (*learnt, old))
+        retrained = in_threads(lambda rows: retrained_losses(reference, rows, test), lessons)
+        tried = [
+            (losses, (days[-1] - each.monitored[0]).days + 1)
+            for each, losses in zip(learnt, retrained, strict=False)
+            if losses is not None
+        ]
         if not tried:
             return None
         # A few days teach their weather as well as the change. A whole retraining would keep only the change.
@@ -126,7 +132,7 @@ class _Review:
         losses, span = min(tried, key=lambda each: each[0].sum())
         if (alone := gain_of(test, losses, None, span)).upper < self.least:  # the twin could only lower it
             return alone
-        twin = retrained_losses(reference, timeline.draw(old).labelled_rows, test)
+        (twin,) = retrained
         return gain_of(test, losses, None if twin is None else np.where(losses == test.losses, losses, twin), span)
 
     def with_decay(self, problems: list[Problem]) -> list[Problem]:

@@ -1,12 +1,14 @@
 """A rise in the loss with sound inputs: harder cases, a segment whose outcomes changed, or nothing that is logged."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from whydrift.analyses.errors.loss import Errors
 from whydrift.analyses.errors.segments import Location, Segment, locate
 from whydrift.analyses.profile import WHOLE_KINDS
+from whydrift.base.cores import in_threads
 from whydrift.base.findings import Finding, Suspect, Urgency
 from whydrift.diagnosis import wording
 from whydrift.diagnosis.investigation import Explanation, Investigation
@@ -35,12 +37,13 @@ def changed_segment(case: Investigation) -> Explanation | None:
     """Where the loss rose. Failing that, where outcomes left their scores: lost clicks lower the log loss."""
     assert case.errors
     errors = case.errors
-    found = filter(None, (_placed(case, each) for each in (errors, errors.by_day()) if each))
-    best = max(found, key=lambda each: each.probe.z_score, default=None)
+    # An easy day can hide a bad place in the total.
+    is_worse = max(case.change.rise, case.change.rate) > 0 or _is_placed(case)
+    best = _best_place(case, [each for each in (errors, errors.by_day()) if each]) if is_worse else None
     if not best and "classes" in case.before.task.abilities and case.window.alarmed("level", "bin_level"):
         means = errors.residuals.mean(axis=0)
         output = int(np.abs(means).argmax())
-        best = _placed(case, replace(errors, direction=np.sign(means[output]) * np.eye(len(means))[output]))
+        best = _best_place(case, [replace(errors, direction=np.sign(means[output]) * np.eye(len(means))[output])])
         if (
             best
             and case.loss_z_score >= case.bars.certain
@@ -50,12 +53,14 @@ def changed_segment(case: Investigation) -> Explanation | None:
     return best or _declared(case)
 
 
-def _placed(case: Investigation, errors: Errors) -> Explanation | None:
+def _best_place(case: Investigation, views: list[Errors]) -> Explanation | None:
+    locations = in_threads(partial(locate, case.before, alarmed=case.window.alarmed("bin_excess", "bin_level")), views)
+    found = filter(None, map(partial(_placed, case), views, locations))
+    return max(found, key=lambda each: each.probe.z_score, default=None)
+
+
+def _placed(case: Investigation, errors: Errors, location: Location) -> Explanation | None:
     bars, change = case.bars, case.change
-    # An easy day can hide a bad place in the total.
-    if errors.direction is None and max(change.rise, change.rate) <= 0 and not _is_placed(case):
-        return None
-    location = locate(case.before, errors, case.window.alarmed("bin_excess", "bin_level"))
     whole = errors.excess.mean() if errors.direction is not None else change.rate
     scale = np.sqrt((errors.residuals**2).mean()) / 2 if errors.direction is not None else change.usual
     segments = location.segments
