@@ -49,19 +49,17 @@ def test_parsing_loads_no_numeric_library(parsed):
 def test_the_graph_shows_the_stages(parsed):
     dag = parsed["dags"]["whydrift_café"]
     assert {name: task["after"] for name, task in dag["tasks"].items()} == {
-        "wait_for_data": [],
-        "pull": ["wait_for_data"],
+        "pull": [],
         "psi": ["pull"],
         "summary_statistics": ["pull"],
-        "performance": ["pull"],
-        "error_model": ["performance", "psi", "summary_statistics"],
-        "publish": ["error_model"],
+        "error_model": ["pull"],
+        "publish": ["error_model", "psi", "summary_statistics"],
         "request_retraining": ["publish"],
-        "confirm_event": ["request_retraining"],
+        "confirm_event": ["publish", "request_retraining"],
         "notify": ["publish"],
-        "notify_failure": ["confirm_event"],
+        "notify_failure": ["confirm_event", "publish"],
     }
-    assert dag["tasks"]["wait_for_data"]["mode"] == "reschedule"
+    assert dag["tasks"]["pull"]["mode"] == "reschedule"
     assert (dag["owner"], dag["tags"]) == ("risk", ["binary", "credit", "whydrift"])
     assert "(/whydrift/models/caf%C3%A9)" in dag["docs"]
 

@@ -76,5 +76,5 @@ def test_a_broken_monitor_file_fails_its_run_and_tells_its_recipients(ran):
 
 
 def test_a_day_that_is_not_over_is_refused(ran):
-    assert ran.runs["future"]["tasks"]["wait_for_data"] == "failed"
+    assert ran.runs["future"]["tasks"]["pull"] == "failed"
     assert "2199-01-01 is not over yet" in (ran.folder / "commands.log").read_text()

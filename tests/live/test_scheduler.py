@@ -39,7 +39,7 @@ def test_a_backfill_emits_no_event_and_the_nightly_run_waits_for_its_data_and_em
         )
         live.unpause(dag)
         (nightly,) = live.until(lambda: live.runs(dag), "the scheduled run")
-        live.until(lambda: live.tasks(nightly)["wait_for_data"] == "up_for_reschedule", "the sensor to free its worker")
+        live.until(lambda: live.tasks(nightly)["pull"] == "up_for_reschedule", "the sensor to free its worker")
 
         days = ["--from-date", str(last - timedelta(4)), "--to-date", f"{last - timedelta(2)} 23:59"]
         live.airflow.run("airflow", "backfill", "create", "--dag-id", dag, *days)

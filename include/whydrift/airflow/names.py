@@ -1,4 +1,4 @@
-"""What Airflow calls a model's DAG and asset, and where it finds the monitor files."""
+"""What Airflow calls a model's DAG, tasks and asset, and where it finds the monitor files."""
 
 import os
 import re
@@ -8,6 +8,15 @@ from urllib.parse import quote
 
 if TYPE_CHECKING:  # importing Airflow makes a home folder for it, which a caller outside it would not want
     from airflow.sdk import Asset
+
+    from whydrift.analyses.analysis import Stage
+
+# In the order of the stages. The last two share what they fit.
+STAGES_BY_TASK: dict[str, tuple["Stage", ...]] = {
+    "psi": ("psi",),
+    "summary_statistics": ("summary_statistics",),
+    "error_model": ("performance", "error_model"),
+}
 
 
 def monitors_folders() -> list[Path]:

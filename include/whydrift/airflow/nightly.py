@@ -4,28 +4,39 @@ import logging
 import os
 import textwrap
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from contextlib import nullcontext
+from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import pendulum
-from airflow.sdk import DAG, CronDataIntervalTimetable, Metadata, Param, TriggerRule, conf, get_current_context, task
+from airflow.sdk import (
+    DAG,
+    CronDataIntervalTimetable,
+    Metadata,
+    Param,
+    TriggerRule,
+    conf,
+    get_current_context,
+    get_parsing_context,
+    task,
+)
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from whydrift.airflow.failing import guarded, is_backfill, raise_any, recorded_cause, task_settings, tell_failure
-from whydrift.airflow.names import dag_id, retraining_asset
-from whydrift.airflow.timing import day_of_run, deadline
+from whydrift.airflow.names import STAGES_BY_TASK, dag_id, retraining_asset
+from whydrift.airflow.timing import day_of_run
 from whydrift.base.links import BASE_URL_VARIABLE, report_path
+from whydrift.base.starting import quick_imports, tune_process
 from whydrift.errors import WhydriftError
 from whydrift.monitor import Monitor
 
 if TYPE_CHECKING:
     from whydrift.airflow.steps import Steps
-    from whydrift.analyses.analysis import Stage
 
 logger = logging.getLogger(__name__)
 
-SIDE_BY_SIDE: tuple["Stage", ...] = ("psi", "summary_statistics", "performance")
 FIRST_DAY = (2000, 1, 1)  # a backfill cannot begin before the DAG's start date
 
 
@@ -46,53 +57,52 @@ def nightly_dag(monitor: Monitor) -> DAG:
         default_args=task_settings(monitor),
     ) as dag:
         published = _add_stages(monitor)
-        confirmed = _add_request(monitor, published)
-        _add_notifications(monitor, published, confirmed)
+        requested, confirmed = _add_request(monitor)
+        notified, failed = _add_notifications(monitor)
+        requested >> confirmed >> failed
+        # All directly, so that those with nothing to do are skipped at once, and not one in each turn of the scheduler.
+        published >> [requested, confirmed, notified, failed]
     return dag
 
 
 def _add_stages(monitor: Monitor) -> Any:
+    # A worker parses the file again for one DAG, in a process that is the task's own. `dag.test()` is in its caller's.
+    steps = partial(_steps, monitor, is_own_process=get_parsing_context().dag_id is not None)
+
     @task.sensor(mode="reschedule", poke_interval=60 * monitor.schedule.check_minutes)
-    def wait_for_data() -> bool:
-        """Waits for the day's first rows, without holding a worker. After the deadline the verdict is `no_data`."""
-        day = _day(monitor)
-        if datetime.now(UTC) >= (until := deadline(monitor, day)):
-            return True
-        from whydrift.sources import has_rows
-
-        logger.info("Looking for rows of %s, until %s.", day, until)
-        return guarded(monitor, lambda: has_rows(monitor, day))
+    def pull() -> bool:
+        """Waits for the day's first rows, without holding a worker. Then scans the day, and fits a new reference."""
+        return guarded(monitor, lambda: steps().pull())
 
     @task
-    def pull() -> None:
-        """Scans the day once, and fits the reference on first use."""
-        guarded(monitor, lambda: _steps(monitor).pull())
-
-    @task
-    def analyse(stage: "Stage") -> None:
+    def analyse(name: str) -> None:
         """Analyses the scan."""
-        guarded(monitor, lambda: _steps(monitor).analyse(stage))
+        guarded(monitor, lambda: steps().analyse(name))
 
-    @task
+    @task.branch
     def publish() -> list[str]:
         """Judges again the days that gained rows or labels, writes the day in one transaction, and logs the verdict."""
-        return [str(day) for day in guarded(monitor, lambda: _steps(monitor).publish(nightly=not is_backfill()))]
 
-    side_by_side = [analyse.override(task_id=stage)(stage) for stage in SIDE_BY_SIDE]
-    error_model = analyse.override(task_id="error_model")("error_model")
-    return wait_for_data() >> pull() >> side_by_side >> error_model >> publish()
+        def work() -> tuple[bool, list[str]]:
+            revisited = (own := steps()).publish(nightly=not is_backfill())
+            return (False, []) if is_backfill() else own.follow_up(revisited)
+
+        is_requested, with_news = guarded(monitor, work)
+        get_current_context()["ti"].xcom_push("with_news", with_news)
+        return [name for name, is_due in (("request_retraining", is_requested), ("notify", with_news)) if is_due]
+
+    return pull() >> [analyse.override(task_id=name)(name) for name in STAGES_BY_TASK] >> publish()
 
 
-def _add_request(monitor: Monitor, published: Any) -> Any:
+def _add_request(monitor: Monitor) -> tuple[Any, Any]:
     asset = retraining_asset(monitor.name)
 
     @task(outlets=[asset])
     def request_retraining() -> Iterator[Metadata]:
-        """Writes a request if one is due, and emits its asset event. Skipped when there is none."""
+        """Emits the asset event of the request that is due. Skipped when there is none."""
         from whydrift.retraining import requesting
         from whydrift.warehouse import open_warehouse
 
-        _skip_backfill()
         if not (request := requesting.request_retraining(monitor, open_warehouse(), _day(monitor))):
             raise AirflowSkipException("No retraining is due.")  # a task that succeeds always emits an event
         logger.info("Requested retraining: %s", request.reason)
@@ -108,19 +118,18 @@ def _add_request(monitor: Monitor, published: Any) -> Any:
         day = get_current_context()["ti"].xcom_pull("request_retraining", key="request_day")
         mark_announced(open_warehouse(), monitor.name, date.fromisoformat(day))
 
-    return published >> request_retraining() >> confirm_event()
+    return request_retraining(), confirm_event()
 
 
-def _add_notifications(monitor: Monitor, published: Any, confirmed: Any) -> None:
+def _add_notifications(monitor: Monitor) -> tuple[Any, Any]:
     @task
-    def notify(revisited: list[str] | None) -> None:
-        """Tells of an incident that opened, changed or was resolved, and tries again what was not delivered."""
-        from whydrift.notifications import news
+    def notify() -> None:
+        """Delivers the messages that wait: tonight's, and any that failed before. Skipped when there are none."""
+        from whydrift.notifications.outbox import deliver
         from whydrift.warehouse import open_warehouse
 
-        _skip_backfill()
-        _link_to_this_airflow()
-        raise_any(news.notify(monitor, open_warehouse(), [date.fromisoformat(day) for day in revisited or ()]))
+        names = get_current_context()["ti"].xcom_pull("publish", key="with_news")
+        raise_any(deliver(open_warehouse(), dict.fromkeys(names, monitor.notify)))
 
     @task(trigger_rule=TriggerRule.ONE_FAILED)
     def notify_failure() -> None:
@@ -129,8 +138,7 @@ def _add_notifications(monitor: Monitor, published: Any, confirmed: Any) -> None
 
         tell_failure(Failure(monitor.name, _day(monitor), "run", recorded_cause()), monitor.notify)
 
-    notify(published)
-    confirmed >> notify_failure()
+    return notify(), notify_failure()
 
 
 def _day(monitor: Monitor) -> date:
@@ -142,21 +150,15 @@ def _day(monitor: Monitor) -> date:
         raise AirflowFailException(str(error)) from None  # no retry would help
 
 
-def _steps(monitor: Monitor) -> "Steps":
-    from whydrift.airflow.steps import Steps
+def _steps(monitor: Monitor, is_own_process: bool) -> "Steps":
+    if is_own_process:
+        tune_process()
+    with quick_imports() if is_own_process else nullcontext():
+        from whydrift.airflow.steps import Steps
 
-    _link_to_this_airflow()
+    os.environ.setdefault(BASE_URL_VARIABLE, conf.get("api", "base_url", fallback=""))
     context = get_current_context()
     return Steps(monitor, _day(monitor), context["run_id"], replacing=is_backfill() or bool(context["params"]["day"]))
-
-
-def _link_to_this_airflow() -> None:
-    os.environ.setdefault(BASE_URL_VARIABLE, conf.get("api", "base_url", fallback=""))
-
-
-def _skip_backfill() -> None:
-    if is_backfill():
-        raise AirflowSkipException("A backfill neither requests retraining nor notifies.")
 
 
 def verbatim(text: str) -> str:

@@ -4,17 +4,13 @@ import gc
 import os
 import sys
 
-from whydrift.base.memory import share_one_heap
+from whydrift.base.starting import tune_process
 from whydrift.base.time_limits import is_anything_hanging
 from whydrift.cli.app import app
 
 
 def main() -> None:
-    # Most objects here are those of imported libraries, and the collector would walk them all again and again.
-    gc.set_threshold(100_000)
-    # BLAS is held to one thread anyway, and the others would spin beside the imports.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    share_one_heap()
+    tune_process()
     try:
         app(prog_name="whydrift")
     except SystemExit as ending:
@@ -23,4 +19,4 @@ def main() -> None:
             os._exit(ending.code if isinstance(ending.code, int) else 1)
         raise
     finally:
-        gc.freeze()  # and once more at exit
+        gc.freeze()  # or the collector would walk every object at exit

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from whydrift.base.starting import quick_imports
 from whydrift.cli.options import Json, Prediction, Target, Task, Timestamp
-from whydrift.cli.starting import quick_imports
 from whydrift.cli.terminal import out, print_json, progress, save
 
 _NOT_ABOUT_ROWS: dict[str, Any] = dict.fromkeys(["name", "source", "reference", "engine"], True)

@@ -4,9 +4,9 @@ import gc
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
+from whydrift.base.starting import quick_imports
 from whydrift.cli.failures import Failures
 from whydrift.cli.options import Json, MonitorFile, MonitorPaths, day_option
-from whydrift.cli.starting import quick_imports
 from whydrift.cli.terminal import out, print_json, progress
 from whydrift.report.text.verdicts import headline, timeline
 

@@ -32,6 +32,11 @@ class Situation:
 
 def notify(monitor: Monitor, warehouse: Warehouse, revisited: Collection[date] = (), part: Part = "all") -> list[str]:
     """After a good night, queue what is new and deliver what is queued. Returns what went wrong with the deliveries."""
+    return deliver(warehouse, dict.fromkeys(queue_news(monitor, warehouse, revisited), monitor.notify), part)
+
+
+def queue_news(monitor: Monitor, warehouse: Warehouse, revisited: Collection[date]) -> list[str]:
+    """Returns the names under which messages may wait: the model's, and any that its file had while broken."""
     model = monitor.name
     with warehouse.writing(model) as connection:
         names = [model, *(former_names(connection, file.resolve()) if (file := monitor.source.file) else ())]
@@ -45,7 +50,7 @@ def notify(monitor: Monitor, warehouse: Warehouse, revisited: Collection[date] =
             told = [message for message in messages_to(connection, model, url) if message.action]
             for message in _news(Digest(connection, model), situation, told):
                 enqueue(connection, model, url, message)
-    return deliver(warehouse, dict.fromkeys(names, monitor.notify), part)
+    return names
 
 
 def _news(digest: Digest, situation: Situation, told: Sequence[Message]) -> Iterator[Message]:

@@ -44,6 +44,11 @@ def enqueue(connection: Connection, model: str, url: str, message: Message) -> N
     connection.execute(notifications.insert().values(row | asdict(message)))
 
 
+def is_waiting(warehouse: Warehouse, models: Collection[str], urls: Sequence[str]) -> bool:
+    with warehouse.reading() as connection:
+        return any(_waiting(connection, url, models) for url in urls)
+
+
 def deliver(warehouse: Warehouse, recipients: Mapping[str, Sequence[str]], part: Part = "all") -> list[str]:
     """Try each message that waits for these models' recipients, once. Returns what went wrong."""
     problems = []

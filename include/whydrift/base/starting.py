@@ -1,10 +1,20 @@
-"""Short cuts at start-up, which a command may take because the process is its own. The Python functions may not."""
+"""Short cuts at start-up, for a command or a task, whose process is its own. The Python functions may not take them."""
 
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import LazyLoader, find_spec, module_from_spec
+
+from whydrift.base.memory import share_one_heap
+
+
+def tune_process() -> None:
+    gc.set_threshold(100_000)  # few objects here are in cycles
+    # BLAS is held to one thread anyway, and the others would spin beside the imports.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    share_one_heap()
 
 
 @contextmanager
