@@ -6,7 +6,7 @@ The first run installs the peers and writes the logs, about 25 GB for all rows, 
 import argparse
 from collections.abc import Callable
 
-from benchmarks.speed import growth, headline, limits, scheduled
+from benchmarks.speed import growth, headline, interfaces, limits, scheduled
 
 Row = Callable[[], headline.Rows]
 TABLES: dict[tuple[str, ...], list[Row]] = {
@@ -32,14 +32,9 @@ TABLES: dict[tuple[str, ...], list[Row]] = {
         growth.segments,
         growth.history,
         growth.long_wait,
-        growth.weights,
-        growth.ranking,
-        growth.text,
-        growth.embedding,
-        growth.nested_json,
-        growth.delta,
         growth.rows,
     ],
+    ("A night with", "The first", "Command", "Python", "DAG", "Peak memory", "Target"): [interfaces.interfaces],
 }
 
 

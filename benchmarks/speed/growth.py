@@ -4,7 +4,6 @@ from benchmarks.speed.data import World
 from benchmarks.speed.headline import MOST_MEGABYTES, Rows, judged
 from benchmarks.speed.running import Cost
 from benchmarks.speed.scenes import Scene
-from benchmarks.speed.variants import Nested, Ranked, Weighted, WithEmbedding, WithText
 
 MOST_GROWTH = 11
 SAME_TIME = 1.25  # what is left of "no slower" once the noise of timing is allowed for
@@ -49,41 +48,9 @@ def long_wait() -> Rows:
     yield _tenfold("`wait_days`, from 12: a night of 2,000 rows", *costs)
 
 
-def _two_sizes(world: World, format: str = "parquet") -> list[Scene]:
-    return [Scene(rows, world=world, format=format, reference_rows=2_000).prepare() for rows in (100_000, 1_000_000)]
-
-
-def _first_nights(what: str, world: World, format: str = "parquet") -> Rows:
-    yield _tenfold(f"Rows, from 100,000: {what}", *(scene.night() for scene in _two_sizes(world, format)))
-
-
-def weights() -> Rows:
-    return _first_nights("with weights", Weighted())
-
-
-def ranking() -> Rows:
-    return _first_nights("a ranker's, in lists of 20", Ranked())
-
-
-def text() -> Rows:
-    return _first_nights("with a text of 30 words", WithText())
-
-
-def embedding() -> Rows:
-    return _first_nights("with a 384-wide embedding", WithEmbedding())
-
-
-def nested_json() -> Rows:
-    return _first_nights("features in nested JSON", Nested())
-
-
-def delta() -> Rows:
-    return _first_nights("from a Delta table", World(10), "delta")
-
-
 def rows() -> Rows:
     costs = []
-    for scene in _two_sizes(World(10)):
-        scene.night()
+    for count in (100_000, 1_000_000):
+        (scene := Scene(count, world=World(10), reference_rows=2_000).prepare()).night()
         costs.append(scene.whydrift("rows", scene.monitor, "--day", scene.last_day, "--out", scene.folder / "rows.csv"))
     yield _tenfold("Rows, from 100,000: `whydrift rows`", *costs)

@@ -1,6 +1,5 @@
 """Targets that are set against a measure of our own, or against a limit on memory."""
 
-import json
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ from benchmarks.speed.variants import ManyClasses, WithEmbedding
 FLEET = Scene(5_000, days=3, world=World(30), reference_rows=5_000)
 
 
-def at_most(work: str, mine: Cost, other: str, theirs: Cost, target: float) -> tuple[object, ...]:
+def _at_most(work: str, mine: Cost, other: str, theirs: Cost, target: float) -> tuple[object, ...]:
     ratio = mine.seconds / theirs.seconds
     return work, mine, f"{other} {theirs}", f"{ratio:.1f}× as long", judged(ratio <= target, f"{target}×")
 
@@ -33,11 +32,10 @@ def _imports() -> Cost:
 @contextmanager
 def copies(scene: Scene, count: int) -> Iterator[Path]:
     """A folder of monitors that differ only in their names."""
-    keys = json.loads(scene.prepare().monitor.read_text())
-    keys["source"]["path"] = f"{scene.folder}/{keys['source']['path']}"
+    scene.prepare()
     with tempfile.TemporaryDirectory() as folder:
         for number in range(count):
-            Path(folder, f"model{number}.yaml").write_text(json.dumps(keys | {"name": f"model{number}"}))
+            scene.copy_monitor(Path(folder), f"model{number}")
         yield Path(folder)
 
 
@@ -46,31 +44,31 @@ def monitors() -> Rows:
     with copies(FLEET, 40) as folder:
         first, later = (FLEET.whydrift("run", folder, "--day", FLEET.first_day + timedelta(at)) for at in (0, 1))
     unit = _imports()
-    yield at_most("40 monitors of 5,000 rows × 30 in one `run`: the first night", first, "The imports", unit, 25)
-    yield at_most("The next night", later, "The imports", unit, 4)
+    yield _at_most("40 monitors of 5,000 rows × 30 in one `run`: the first night", first, "The imports", unit, 25)
+    yield _at_most("The next night", later, "The imports", unit, 4)
 
 
 def report() -> Rows:
     FLEET.prepare().backfill()
     cost = FLEET.whydrift("report", "--out", FLEET.folder / "report.html", repeats=3)
-    yield at_most("`report` of one model", cost, "The imports", _imports(), 1)
+    yield _at_most("`report` of one model", cost, "The imports", _imports(), 1)
 
 
 def csv_backfill() -> Rows:
     scenes = (Scene(20_000, 91, format=name, reference_days=29) for name in ("log.csv", "log.parquet"))
     csv, parquet = (scene.prepare().backfill() for scene in scenes)
-    yield at_most("A first backfill of 91 days from one CSV of 120 × 20,000 rows", csv, "Parquet", parquet, 1.5)
+    yield _at_most("A first backfill of 91 days from one CSV of 120 × 20,000 rows", csv, "Parquet", parquet, 1.5)
 
 
 def postgres() -> Rows:
     with Scene(10_000_000, format="postgres").ready() as scene:
         copy, night = timed_inside(ours("copy", scene.monitor)), scene.night()
-    yield at_most("The first night of 10,000,000 rows from PostgreSQL", night, "The server's `COPY`", copy, 1.5)
+    yield _at_most("The first night of 10,000,000 rows from PostgreSQL", night, "The server's `COPY`", copy, 1.5)
 
 
 def classes() -> Rows:
     scene = Scene(20_000, world=ManyClasses(), reference_rows=5_000).prepare()
-    yield at_most("The first night of 50 classes, of 20,000 rows", scene.night(), "A later one", scene.night(), 3)
+    yield _at_most("The first night of 50 classes, of 20,000 rows", scene.night(), "A later one", scene.night(), 3)
 
 
 def many_features() -> Rows:

@@ -83,6 +83,14 @@ class Scene:
         self.monitor.write_text(json.dumps(settings))
         return self
 
+    def copy_monitor(self, folder: Path, name: str) -> Path:
+        """For the same log, under another name."""
+        keys = json.loads(self.monitor.read_text()) | {"name": name}
+        for source in (keys["source"], *([keys["labels"]["source"]] if self.late_labels else [])):
+            source["path"] = f"{self.folder}/{source['path']}"
+        (file := folder / f"{name}.yaml").write_text(json.dumps(keys))
+        return file
+
     def _write_log(self) -> None:
         for name in ("reference", "days", "labels"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)

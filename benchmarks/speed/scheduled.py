@@ -25,13 +25,13 @@ RELEASE = "5cebd1f"  # 0.1.0
 def scheduling(monitors: Path, **settings: str) -> Iterator[Callable[[str, date], float]]:
     """Gives a function that runs a model's DAG for a day, and returns the seconds from the run's start to its end."""
     with tempfile.TemporaryDirectory() as home:
-        settings |= monitoring(monitors, f"sqlite:///{home}/warehouse.db") | {
+        usual = monitoring(monitors, f"sqlite:///{home}/warehouse.db") | {
             "AIRFLOW__CORE__DAGS_FOLDER": str(WORKSPACE.parent / "dags" / "whydrift_monitors.py"),
             "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false",
             "AIRFLOW__SCHEDULER__USE_JOB_SCHEDULE": "false",
             "PYTHONDONTWRITEBYTECODE": "",
         }
-        airflow = LocalAirflow(Path(home), settings, free_port())
+        airflow = LocalAirflow(Path(home), usual | settings, free_port())
 
         def night(model: str, day: date) -> float:
             run, conf = uuid4().hex, json.dumps({"day": str(day)})
