@@ -59,6 +59,12 @@ def test_a_rerun_repeats_no_event_and_no_message(ran):
     assert headlines(ran.incidents) == ["Incident opened: retrain"]
 
 
+def test_only_the_tasks_with_something_to_do_follow_the_verdict(ran):
+    last = "request_retraining", "confirm_event", "notify", "notify_failure"
+    assert [ran.runs["first"]["tasks"][name] for name in last] == ["success"] * 3 + ["skipped"]
+    assert {ran.runs["again"]["tasks"][name] for name in last} == {"skipped"}
+
+
 def test_a_wrong_path_fails_the_run_at_once_and_says_why(ran):
     run = ran.runs["no source"]
     assert (run["state"], run["tasks"]["pull"], run["tasks"]["publish"]) == ("failed", "failed", "upstream_failed")

@@ -1,14 +1,13 @@
 """What the DAG's tasks hand to each other is stored and read again, whatever the kind of model."""
 
 import os
-from typing import get_args
 
 import pytest
 
 import whydrift
 from tests.tasks.kinds import KINDS, NIGHT, assert_same_tables, write_kind, write_team_package
+from whydrift.airflow.names import STAGES_BY_TASK
 from whydrift.airflow.steps import Steps
-from whydrift.analyses.analysis import Stage
 from whydrift.monitor import load_monitor
 from whydrift.tasks.custom import installed_metric
 
@@ -23,7 +22,7 @@ def test_the_steps_give_the_tables_of_the_command(tmp_path, monkeypatch, name):
         return Steps(load_monitor(file), NIGHT, "run", replacing=False)
 
     task().pull()
-    for stage in get_args(Stage):
-        task().analyse(stage)
+    for each in STAGES_BY_TASK:
+        task().analyse(each)
     task().publish(nightly=True)
     assert_same_tables(os.environ["WHYDRIFT_WAREHOUSE"], command, name)

@@ -141,6 +141,28 @@ def test_adbc_gives_what_psycopg_gives(postgres_url, kind, monkeypatch):
     assert copied == every_way()
 
 
+@pytest.mark.parametrize("kind", [NUMERIC, CATEGORICAL], ids=["numbers", "categories"])
+def test_floats_that_travel_together_keep_their_columns_and_nulls(postgres_url, kind, monkeypatch):
+    awkward = ", ".join(f"('{value}'::float8)" for value in AWKWARD_VALUES["float8"])
+    query = f"""select x a, 7 b, -x c, 0.1::real d, 'text' e, null::float8 f, 2::float8 g
+        from (values {awkward}, (null)) given (x)"""
+
+    def columns():
+        rows = read({"url": postgres_url, "query": query}, dict.fromkeys("abcdefg", kind))[None]
+        return [values(rows, name) for name in "abcdefg"], rows.problems
+
+    packed = columns()
+    monkeypatch.setattr(sql, "is_postgres", lambda connection: False)
+    assert packed == columns()
+
+
+def test_a_float_that_travels_with_others_can_be_the_time(postgres_url):
+    query = "select ts::float8, 1::float8 x, 2::float8 y, 3::float8 z from (values (1704196800), (null)) given (ts)"
+    days = read({"url": postgres_url, "query": query}, dict.fromkeys("xyz", NUMERIC), january(2))
+    assert [values(days[SECOND], name) for name in "xyz"] == [[1], [2], [3]]
+    assert [(problem.column, problem.count) for problem in days[None].problems] == [("ts", 1)]
+
+
 def test_postgres_ignores_the_zone_and_date_style_of_the_session(postgres_url):
     url = f"{postgres_url}?options=-c%20timezone%3DAsia/Kolkata%20-c%20datestyle%3DGerman"
     query = "select timestamptz '1800-01-02 03:04:05+00' a, date '2024-01-02' b"
