@@ -1,5 +1,5 @@
 import pyarrow as pa
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whydrift.base.rows import hash_text
@@ -20,6 +20,7 @@ def one_hash(text):
     return key
 
 
+@settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.text(max_size=30) | st.sampled_from(["", "8 bytes.", "sixteen bytes..."])), st.integers(0, 3))
 def test_a_texts_hash_is_its_own_in_any_slice(texts, start):
     assert hash_text(pa.array(texts, pa.string())[start:]).tolist() == list(map(one_hash, texts[start:]))

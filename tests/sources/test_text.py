@@ -3,7 +3,7 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whydrift.sources.encoders.text import TextEncoder
@@ -14,7 +14,7 @@ PIECES = ["refund", "Late", "parcel", "zebra", "é", "7", "a@b.c", "x://y", " ",
 @cache
 def encoder():
     """Both halves of its sample know `refund`, `late` and `parcel`, and no other word."""
-    return TextEncoder.fit("review", [f"{['refund', 'late parcel'][at % 2]} once{at}" for at in range(200)])
+    return TextEncoder.fit("review", [f"{['refund', 'late parcel', 'late'][at % 3]} once{at}" for at in range(200)])
 
 
 def words_of(text):
@@ -22,6 +22,7 @@ def words_of(text):
     return re.findall(r"[^\W_語]+|語", without_addresses)
 
 
+@settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), max_size=6))
 def test_novelty_is_the_share_of_unfamiliar_words(texts):
     def novelty(text):

@@ -96,7 +96,8 @@ def measure_inputs(
     counts = {name: scan.columns[name].counts for name in names}
 
     def shift_among(sound: list[str]) -> Shift:
-        candidates = [name for name in moved if name in sound]
+        if not (candidates := [name for name in moved if name in sound]):
+            return Shift((), {})
         return explain_shift(candidates, sound, counts, reference.positions, drift_baselines.by_feature, weekday)
 
     shift = shift_among([name for name in names if name not in defects or name in doubtful])

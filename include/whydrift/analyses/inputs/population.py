@@ -44,8 +44,6 @@ def explain_shift(
     weekday: int,
 ) -> Shift:
     """`moved` is by falling distance, `today` holds counts by bin, and `positions` the bins of reference rows."""
-    if not moved:
-        return Shift((), {})
     rows = len(positions[moved[0]])
     plain = {name: np.bincount(positions[name], minlength=len(today[name])) + 1e-9 for name in witnesses}
     scale = 1 / rows + 1 / today[moved[0]].sum()
