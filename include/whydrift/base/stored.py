@@ -36,8 +36,11 @@ def _attach(value: np.ndarray | pa.Table, info: SerializationInfo) -> int:
 
 
 def _attachment(position: int, info: ValidationInfo) -> pa.Buffer:
+    """Without the copy that taking an item makes."""
     attachments: Any = info.context
-    return attachments[position].as_buffer()
+    _, bounds, attached = attachments.buffers()
+    start, end = np.frombuffer(bounds, np.int64, 2, 8 * position)
+    return attached[start:end]
 
 
 @lru_cache(1024)
@@ -85,5 +88,5 @@ def to_bytes(record: Any) -> bytes:
 def from_bytes(kind: type[T], payload: bytes) -> T:
     end = payload.find(b"\0")
     text = payload if end < 0 else payload[:end]
-    attachments = None if end < 0 else pa.ipc.open_stream(pa.py_buffer(payload)[end + 1 :]).read_all()[0]
+    attachments = None if end < 0 else pa.ipc.open_stream(pa.py_buffer(payload)[end + 1 :]).read_next_batch()[0]
     return _adapter(kind).validate_json(b"[%b]" % text, context=attachments)[0]  # type: ignore[arg-type]
