@@ -18,6 +18,6 @@ def share_one_heap() -> None:
 
 
 def release_unused() -> None:
-    """After a fit. Arrow has its own pool, so it cannot use what NumPy and LightGBM have freed."""
+    """After a large step. Arrow has its own pool, so it cannot use what NumPy and LightGBM have freed."""
     gc.collect(1)  # SQLAlchemy leaves what it has stored in cycles
     _in_glibc("malloc_trim", 0)

@@ -1,5 +1,6 @@
 """Take any number of days through the stages, in runs of two weeks."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from functools import partial
@@ -8,6 +9,7 @@ from itertools import groupby
 from whydrift.analyses.analysis import Day
 from whydrift.base.cores import serial_algebra, side_by_side
 from whydrift.base.findings import Results
+from whydrift.base.memory import release_unused
 from whydrift.monitor.schema import ReferenceSettings
 from whydrift.pipeline.catalog import analyse, components_needed
 from whydrift.pipeline.publishing import write_days
@@ -53,7 +55,10 @@ def process(
                 on_day(day.date)
 
     try:
-        for reference, together in _runs(references, sorted(days)):
+        for number, (reference, together) in enumerate(_runs(references, sorted(days))):
+            if number > 1:
+                gc.collect()  # a timeline's caches are in cycles, so the samples of each run's verdicts would pile up
+                release_unused()
             run(reference, pull(reference, together))
     finally:
         write()
