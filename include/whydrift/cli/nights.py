@@ -35,7 +35,7 @@ def run(
 
     def one_night(monitor: "Monitor") -> "Verdict":
         if len(sound) > 1:
-            gc.collect(1)  # the last monitor's samples, which the collector would seldom come to
+            gc.collect()  # the last monitor's samples, which the collector would seldom come to
         return night(monitor, None, day, limited=True, part=first)
 
     with started(one_night, list(sound.values())) as judge:

@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 SCAN_PART = "scan/1"
 LEAST_KEPT = 0.9  # of the rows or labels that the same days once had: less is a remnant
 SMALL_REFERENCE = 1_000  # 100 rows a decile
+LARGE_SAMPLE = 2**25  # bytes: below it, memory that is given back costs more to take again than it saves
 LABELLED = 0.99  # of its rows: a reference with as many awaits no labels
 
 
@@ -89,7 +90,7 @@ class References:
             counts = reference.scan.row_count, reference.scan.labelled_count
             if not (payload := store.read_part(*where)):
                 payload = store.keep_part(*where, to_bytes(kind.fit(reference)), counts)
-                release_unused()
+                _after_fit(reference)
             return from_bytes(kind, payload)
 
         reference.provide(kinds, stored)
@@ -122,7 +123,7 @@ class References:
         payload = store.keep_version(self.warehouse, name, version, SCAN_PART, payload, about, again)
         reference = self._from_payload(settings, version, payload)
         del payload
-        release_unused()
+        _after_fit(reference)
         return reference
 
     def _follow_source(self, settings: ReferenceSettings, current: Reference) -> Reference:
@@ -139,6 +140,11 @@ class References:
         store.set_successor(self.warehouse, self.monitor.name, first, reference.version)
         logger.warning("%s: %s has changed, and is the reference from now on.", self.monitor.name, settings.source)
         return reference
+
+
+def _after_fit(reference: Reference) -> None:
+    if reference.scan.sample.held.nbytes > LARGE_SAMPLE:
+        release_unused()
 
 
 def _has_gained(reference: Reference, days: DayRange | None, is_open: bool) -> bool:
