@@ -1,25 +1,36 @@
-import gc
-import weakref
+from datetime import date
+
+import pytest
 
 import whydrift
-from tests.operations.support import day, scored_log, write_monitor
-from whydrift.pipeline import judging
+from tests.small_model import contents, scored_log, write_monitor
+from whydrift.pipeline import runs
+
+FIRST, LAST = date(2024, 1, 17), date(2024, 2, 5)  # from a Wednesday, and into a second run of days
 
 
-def test_a_long_backfill_lets_go_of_the_samples_that_it_has_judged(tmp_path, monkeypatch):
-    read, timelines, held = judging.read_timeline, [], []
+@pytest.fixture(scope="module")
+def monitor(tmp_path_factory):
+    return write_monitor(tmp_path_factory.mktemp("monitor"), log=scored_log(36))
 
-    def noted(*arguments):
-        held.append(sum(each() is not None for each in timelines))
-        timelines.append(weakref.ref(timeline := read(*arguments)))
-        return timeline
 
-    monkeypatch.setattr(judging, "read_timeline", noted)
-    gc.disable()
-    try:
-        whydrift.backfill(
-            write_monitor(tmp_path, scored_log(60)), day(14), day(59), warehouse=f"sqlite:///{tmp_path}/w.db"
-        )
-    finally:
-        gc.enable()
-    assert len(held) >= 4 and not any(held[:-1])
+def test_forked_workers_give_what_one_thread_gives(monitor, tmp_path, warehouse_url, monkeypatch):
+    monkeypatch.setenv("WHYDRIFT_THREADS", "1")
+    whydrift.backfill(monitor, FIRST, LAST, warehouse=(alone := f"sqlite:///{tmp_path}/alone.db"))
+    monkeypatch.setenv("WHYDRIFT_THREADS", "3")
+    done = []
+    whydrift.backfill(monitor, FIRST, LAST, fork=True, on_day=done.append)
+    assert contents() == contents(alone)
+    assert len(done) == len(set(done)) == 20
+
+
+def test_the_days_before_a_failure_are_kept(monitor, monkeypatch):
+    def pull(reference, days, real=runs.pull):
+        if LAST in days:
+            raise whydrift.WhydriftError("The source is gone.")
+        return real(reference, days)
+
+    monkeypatch.setattr(runs, "pull", pull)
+    with pytest.raises(whydrift.WhydriftError, match="is gone"):
+        whydrift.backfill(monitor, FIRST, LAST, fork=True)
+    assert [row["day"] for row in contents()["verdicts"]] == [date(2024, 1, day) for day in range(17, 29)]
